@@ -1,0 +1,31 @@
+// Turns text into terms: Unicode words, case-folded, without accents or stop words, and stemmed.
+// Codes such as C++ and ERR-1042 are also kept whole.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace rankfold {
+
+// For one thread at a time. It remembers the words that it has stemmed, so keep one for many texts.
+class Analyzer {
+ public:
+  // A language of the Snowball stemmers, or "none". Throws UsageError, with the list, for another.
+  explicit Analyzer(std::string_view language);
+  ~Analyzer();
+
+  // Calls back for each occurrence, in order. `word` is the part of `text` that gave the term.
+  void ForEachTerm(std::string_view text,
+                   const std::function<void(std::string_view term, std::string_view word)>& visit);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// The text without case, accents or compatibility forms, for comparing what people type.
+std::string FoldText(std::string_view text);
+
+}  // namespace rankfold

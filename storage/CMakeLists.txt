@@ -1,0 +1,14 @@
+add_subdirectory(formats)
+
+rankfold_package(spdlog libspdlog-dev)
+rankfold_find(xxhash libxxhash-dev HEADER xxhash.h LIBRARIES xxhash)
+# Static, because the shared library registers gflags flags of its own and starts more slowly.
+rankfold_find(rocksdb librocksdb-dev HEADER rocksdb/db.h
+              LIBRARIES librocksdb.a snappy z bz2 lz4 zstd)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(rankfold_storage STATIC ${sources})
+target_link_libraries(
+  rankfold_storage
+  PUBLIC rankfold_formats
+  PRIVATE lib::rocksdb lib::xxhash spdlog::spdlog)

@@ -1,0 +1,12 @@
+rankfold_package(simdjson libsimdjson-dev)
+rankfold_find(zlib zlib1g-dev HEADER zlib.h LIBRARIES z)
+rankfold_find(zstd libzstd-dev HEADER zstd.h LIBRARIES zstd)
+rankfold_find(xml libxml2-dev HEADER libxml/HTMLparser.h SUFFIXES libxml2 LIBRARIES xml2)
+rankfold_find(md4c libmd4c-dev HEADER md4c.h LIBRARIES md4c)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(rankfold_formats STATIC ${sources})
+target_link_libraries(
+  rankfold_formats
+  PUBLIC rankfold_engine
+  PRIVATE simdjson::simdjson lib::zlib lib::zstd lib::xml lib::md4c lib::icu absl::time)

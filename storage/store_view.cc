@@ -1,0 +1,1 @@
+#include "storage/store_view.h"

@@ -1,0 +1,22 @@
+rankfold_package(Catch2 catch2)
+
+add_library(test_main OBJECT main.cc)
+target_link_libraries(test_main PUBLIC Catch2::Catch2)
+
+# One program for each folder of unit tests, linked with no more than the layer that it tests.
+function(rankfold_tests folder layer)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(sources)
+    cmake_path(GET folder FILENAME name)
+    add_executable(${name}_tests ${sources})
+    target_link_libraries(${name}_tests PRIVATE test_main ${layer} ${ARGN})
+    add_test(NAME ${name} COMMAND ${name}_tests)
+  endif()
+endfunction()
+
+foreach(part linalg text model query analysis)
+  rankfold_tests(engine/${part} rankfold_engine lib::eigen lib::highway)
+endforeach()
+rankfold_tests(storage/formats rankfold_formats)
+rankfold_tests(storage rankfold_storage)
+rankfold_tests(api rankfold_api)
