@@ -10,6 +10,15 @@
 
 namespace rankfold {
 
+// An item or a document. What is not given is left as it is stored.
+struct Record {
+  std::string id;
+  std::optional<std::string> title;
+  std::optional<std::string> text;
+  std::optional<std::vector<std::string>> tags;
+  std::optional<bool> available;
+};
+
 // Ratings, events or matrix entries, by column.
 struct EntryBatch {
   Strings rows;
@@ -19,17 +28,15 @@ struct EntryBatch {
   // Ids that exist whether or not they have entries, as a matrix's do. They are numbered first.
   Strings declared_rows;
   Strings declared_columns;
+  // The catalogue lines of an exported index.
+  std::vector<Record> items;
 
   size_t size() const { return values.size(); }
 };
 
-// An item or a document. What is not given is left as it is stored.
-struct Record {
-  std::string id;
-  std::optional<std::string> title;
-  std::optional<std::string> text;
-  std::optional<std::vector<std::string>> tags;
-  std::optional<bool> available;
-};
+// Each throws InputError unless ids are non-empty, text is UTF-8 within the limits of limits.h, and
+// values are finite. What a reader of this folder returns has passed already.
+void Validate(const Record& record);
+void Validate(const EntryBatch& batch);
 
 }  // namespace rankfold
