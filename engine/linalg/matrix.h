@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <new>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 namespace rankfold {
@@ -42,6 +43,11 @@ struct MatrixView {
   operator MatrixView<const T>() const { return {data, rows, columns, stride}; }
 };
 
+// A view to read, whose element type follows from another argument, so that a view to write
+// converts to it.
+template <class T>
+using ReadView = MatrixView<const std::type_identity_t<T>>;
+
 template <class T>
 class Matrix {
  public:
@@ -61,6 +67,7 @@ class Matrix {
   std::span<const T> Row(size_t row) const { return View().Row(row); }
   MatrixView<T> View() { return {data(), rows_, columns_, columns_}; }
   MatrixView<const T> View() const { return {data(), rows_, columns_, columns_}; }
+  operator MatrixView<const T>() const { return View(); }
 
  private:
   size_t rows_ = 0;

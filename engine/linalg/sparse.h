@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/base/context.h"
+#include "engine/linalg/matrix.h"
 
 namespace rankfold {
 
@@ -58,5 +59,12 @@ struct SparseMatrix {
 // For float and double.
 template <class T>
 SparseMatrix<T> Transpose(const SparseView<T>& matrix, const Context& context);
+
+// A X, for float and double. The bytes do not depend on the number of threads.
+template <class T>
+Matrix<T> Multiply(const SparseView<T>& matrix, ReadView<T> x, const Context& context);
+
+// Cuts the rows into `parts` ranges of about equal work. Part p is rows [cuts[p], cuts[p + 1]).
+std::vector<size_t> SplitRows(std::span<const uint64_t> offsets, size_t parts);
 
 }  // namespace rankfold
