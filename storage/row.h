@@ -1,0 +1,76 @@
+// A row as it is stored, and the one function that combines old entries with new.
+//
+// A packed row is one or more parts, oldest first. Each has entries in any order, and a rule for
+// what they do to the entries before them. So a write appends a part, and never reads the row.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/kind.h"
+
+namespace rankfold {
+
+struct Entry {
+  Number column = 0;
+  double value = 0;
+  Time time = kNoTime;
+
+  bool operator==(const Entry&) const = default;
+};
+
+// What an entry does to an earlier one of its column. The numbers are stored.
+enum class Rule : uint8_t {
+  kCombined = 0,  // nothing: the part is the result of Combine, and comes first
+  kRating = 1,    // replaces it, unless both have times and this is older
+  kEvent = 2,     // at the same time, replaces one from another source; without times, adds
+  kStamped = 3,   // at the same time, adds: the times are ours, and tell no retry from a repeat
+  kCell = 4,      // adds to one from the same source, and replaces any other; a 0 is dropped
+};
+
+// Appends one part, as narrow as holds the entries exactly.
+void PackPart(Rule rule, std::span<const Entry> entries, std::string& packed);
+// Marks the part at `offset` as coming from the same source as the part before it.
+void ContinueSource(std::string& packed, size_t offset);
+
+// Keeps its buffers from row to row. For one thread at a time.
+class RowCombiner {
+ public:
+  // Sets `entries` to what the parts come to, ordered by column and then by time.
+  void Combine(std::string_view packed, std::vector<Entry>& entries);
+
+  // How many entries have met another, over all calls.
+  uint64_t repeats() const { return repeats_; }    // one that was new as well
+  uint64_t existing() const { return existing_; }  // one in a kCombined part
+
+ private:
+  struct Origin {
+    uint32_t source;
+    Rule rule;
+  };
+  void Fold(std::span<uint64_t> keys, std::vector<Entry>& entries);
+
+  std::vector<Entry> given_;
+  std::vector<Origin> origins_;
+  std::vector<uint64_t> keys_, scratch_;
+  uint64_t repeats_ = 0;
+  uint64_t existing_ = 0;
+};
+
+// Turns combined events into one total for each column, at its latest time, and keeps those above
+// 0.
+void TotalEvents(std::vector<Entry>& entries);
+
+// Keys that sort by a number, and remember a position.
+constexpr uint64_t SortKey(Number number, size_t position) {
+  return uint64_t{number} << 32 | position;
+}
+constexpr Number NumberOf(uint64_t key) { return static_cast<Number>(key >> 32); }
+constexpr uint32_t PositionOf(uint64_t key) { return static_cast<uint32_t>(key); }
+// Sorts keys whose positions rise.
+void SortKeys(std::vector<uint64_t>& keys, std::vector<uint64_t>& scratch);
+
+}  // namespace rankfold
