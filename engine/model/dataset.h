@@ -46,6 +46,12 @@ struct Dataset {
   SparseMatrix<double> matrix;
   // Beside each value, its latest time or kNoTime. Empty if no entry has a time.
   std::vector<Time> times;
+
+  // The number of entries in each column.
+  std::vector<uint32_t> ColumnCounts() const;
+  double MeanValue() const;
+  // The same rows and columns, without the entries that are marked; a mark for each value.
+  Dataset Without(const std::vector<bool>& marked) const;
 };
 
 }  // namespace rankfold
