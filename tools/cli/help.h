@@ -1,0 +1,21 @@
+// The pages that --help prints.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "tools/cli/command.h"
+
+namespace rankfold {
+
+// Lists the commands whose names begin with the word `family`, or all of them if it is empty.
+std::string OverviewHelp(std::span<const CommandGroup> groups, std::string_view family);
+
+std::string CommandHelp(const CommandText& text, std::span<const Option> own,
+                        std::span<const Option> common);
+
+// The parts of `text` between separators, without the empty ones.
+std::vector<std::string_view> SplitAt(std::string_view text, char separator);
+
+}  // namespace rankfold
