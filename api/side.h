@@ -1,0 +1,31 @@
+// The option --of, which picks the rows or the columns of an index by what they are called.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "engine/base/error.h"
+#include "engine/base/fields.h"
+#include "engine/base/kind.h"
+
+namespace rankfold {
+
+enum class Side { kUsers, kItems, kDocs, kTerms, kRows, kColumns };
+constexpr std::array<std::string_view, 6> EnumNames(Side /*unused*/) {
+  return {"users", "items", "docs", "terms", "rows", "columns"};
+}
+
+// Items, documents or rows by default. Throws UsageError for a side that this kind lacks.
+inline Axis AxisOf(Kind kind, std::optional<Side> side) {
+  if (!side) return HasUsers(kind) ? Axis::kColumns : Axis::kRows;
+  const bool text = kind == Kind::kText;
+  const Side rows = HasUsers(kind) ? Side::kUsers : text ? Side::kDocs : Side::kRows;
+  const Side columns = HasUsers(kind) ? Side::kItems : text ? Side::kTerms : Side::kColumns;
+  if (side == rows || side == Side::kRows) return Axis::kRows;
+  if (side == columns || side == Side::kColumns) return Axis::kColumns;
+  throw UsageError("this {} index has no {}; use --of {} or --of {}", NameOf(kind), NameOf(*side),
+                   NameOf(rows), NameOf(columns));
+}
+
+}  // namespace rankfold
