@@ -1,0 +1,23 @@
+// Writes a model's factors as NumPy files.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/index.h"
+#include "engine/base/fields.h"
+
+namespace rankfold {
+
+struct ExportedFactors {
+  std::vector<std::string> files;
+
+  static void Fields(auto& self, auto&& visit) { visit(self.files, {.name = "files"}); }
+};
+
+// Makes the folder `output` if need be. Rows and columns are in the order in which their ids first
+// arrived, which for a matrix is its own. docs/queries.md lists the files.
+ExportedFactors ExportFactors(const Snapshot& snapshot, const std::string& output,
+                              const Context& context);
+
+}  // namespace rankfold
