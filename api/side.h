@@ -11,19 +11,23 @@
 
 namespace rankfold {
 
-enum class Side { kUsers, kItems, kDocs, kTerms, kRows, kColumns };
-constexpr std::array<std::string_view, 6> EnumNames(Side /*unused*/) {
+enum class SideName { kUsers, kItems, kDocs, kTerms, kRows, kColumns };
+constexpr std::array<std::string_view, 6> EnumNames(SideName /*unused*/) {
   return {"users", "items", "docs", "terms", "rows", "columns"};
 }
 
 // Items, documents or rows by default. Throws UsageError for a side that this kind lacks.
-inline Axis AxisOf(Kind kind, std::optional<Side> side) {
+inline Axis AxisOf(Kind kind, std::optional<SideName> side) {
   if (!side) return HasUsers(kind) ? Axis::kColumns : Axis::kRows;
   const bool text = kind == Kind::kText;
-  const Side rows = HasUsers(kind) ? Side::kUsers : text ? Side::kDocs : Side::kRows;
-  const Side columns = HasUsers(kind) ? Side::kItems : text ? Side::kTerms : Side::kColumns;
-  if (side == rows || side == Side::kRows) return Axis::kRows;
-  if (side == columns || side == Side::kColumns) return Axis::kColumns;
+  const SideName rows = HasUsers(kind) ? SideName::kUsers
+                        : text         ? SideName::kDocs
+                                       : SideName::kRows;
+  const SideName columns = HasUsers(kind) ? SideName::kItems
+                           : text         ? SideName::kTerms
+                                          : SideName::kColumns;
+  if (side == rows || side == SideName::kRows) return Axis::kRows;
+  if (side == columns || side == SideName::kColumns) return Axis::kColumns;
   throw UsageError("this {} index has no {}; use --of {} or --of {}", NameOf(kind), NameOf(*side),
                    NameOf(rows), NameOf(columns));
 }
