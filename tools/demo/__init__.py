@@ -1,0 +1,1 @@
+"""The tour that `./run demo` gives, and the inputs that it makes."""
