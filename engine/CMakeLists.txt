@@ -8,8 +8,10 @@ rankfold_find(openblas libopenblas-openmp-dev HEADER cblas.h SUFFIXES openblas-o
 rankfold_find(highway libhwy-dev HEADER hwy/highway.h LIBRARIES hwy)
 rankfold_find(icu libicu-dev HEADER unicode/uchar.h LIBRARIES icui18n icuuc icudata)
 rankfold_find(stemmer libstemmer-dev HEADER libstemmer.h LIBRARIES stemmer)
-rankfold_find(clp coinor-libclp-dev HEADER Clp_C_Interface.h SUFFIXES coin LIBRARIES Clp CoinUtils)
-rankfold_find(qd libqd-dev HEADER qd/dd_real.h LIBRARIES qd)
+# Static, because the shared libraries would be loaded at the start of every command.
+rankfold_find(clp coinor-libclp-dev HEADER Clp_C_Interface.h SUFFIXES coin
+              LIBRARIES libClp.a libCoinUtils.a bz2 z)
+rankfold_find(qd libqd-dev HEADER qd/dd_real.h LIBRARIES libqd.a)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(rankfold_engine STATIC ${sources})
@@ -18,5 +20,5 @@ target_compile_definitions(rankfold_engine PUBLIC EIGEN_USE_BLAS EIGEN_DONT_PARA
 target_link_libraries(
   rankfold_engine
   PUBLIC fmt::fmt absl::flat_hash_map absl::flat_hash_set absl::strings
-  PRIVATE OpenMP::OpenMP_CXX lib::eigen lib::spectra lib::openblas lib::highway lib::icu
-          lib::stemmer lib::clp lib::qd)
+  PRIVATE OpenMP::OpenMP_CXX lib::eigen lib::spectra lib::clp lib::openblas lib::highway lib::icu
+          lib::stemmer lib::qd)
