@@ -54,7 +54,7 @@ void AppendGroups(std::string& out, const std::vector<Node>& groups, size_t inde
   Table table(headings);
   for (const Node& group : groups) {
     if (plain) {
-      std::vector<Cell> cells;
+      std::vector<TableCell> cells;
       for (const Node& member : group.children) {
         cells.push_back({LineText(member), member.cell.is_number});
       }
@@ -74,7 +74,7 @@ std::string RoundedText(double number) {
   return large ? fmt::format("{:.0f}", number) : fmt::format("{:.6g}", number);
 }
 
-void Flatten(Node& node, std::vector<Cell>& cells, std::vector<std::string>* names,
+void Flatten(Node& node, std::vector<TableCell>& cells, std::vector<std::string>* names,
              const std::string& path) {
   if (node.shape == Shape::kAbsent || node.shape == Shape::kCell) {
     cells.push_back(std::move(node.cell));

@@ -16,7 +16,7 @@ struct Node {
 
   std::string_view name;  // of a member of a group
   Shape shape = Shape::kAbsent;
-  Cell cell;
+  TableCell cell;
   std::vector<Node> children;
 };
 
@@ -55,7 +55,7 @@ Node ToNode(const T& value, bool exact) {
 
 // Adds every cell under `node`, and to `names`, unless it is null, a path such as "model.rank" or
 // "coordinates.2" for each. An absent value is an empty cell.
-void Flatten(Node& node, std::vector<Cell>& cells, std::vector<std::string>* names,
+void Flatten(Node& node, std::vector<TableCell>& cells, std::vector<std::string>* names,
              const std::string& path = "");
 
 // A name and a value on each line, with nested groups indented and long lists cut short.

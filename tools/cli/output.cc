@@ -42,7 +42,7 @@ void Output::PrintNode(Node node) {
     AppendOutline(Text(), node);
     return;
   }
-  std::vector<Cell> cells;
+  std::vector<TableCell> cells;
   std::vector<std::string> names;
   Flatten(node, cells, &names);
   PrintCsvRow({{"name"}, {"value"}});
@@ -52,7 +52,7 @@ void Output::PrintNode(Node node) {
 }
 
 void Output::PrintNodeRow(Node node) {
-  std::vector<Cell> cells;
+  std::vector<TableCell> cells;
   std::vector<std::string> names;
   Flatten(node, cells, rows_ ? nullptr : &names);
   if (!rows_) {
@@ -67,9 +67,9 @@ void Output::PrintNodeRow(Node node) {
   if (rows_->size() == kRowsAligned) Text();
 }
 
-void Output::PrintCsvRow(const std::vector<Cell>& cells) {
+void Output::PrintCsvRow(const std::vector<TableCell>& cells) {
   Text();
-  for (const Cell& cell : cells) {
+  for (const TableCell& cell : cells) {
     if (&cell != cells.data()) pending_ += ',';
     AppendCsv(cell.text);
   }

@@ -64,7 +64,7 @@ class Output {
   }
   void PrintNode(Node node);
   void PrintNodeRow(Node node);
-  void PrintCsvRow(const std::vector<Cell>& cells);
+  void PrintCsvRow(const std::vector<TableCell>& cells);
   void WritePending();
 
   OutputFormat format_;

@@ -14,7 +14,7 @@ constexpr size_t kWidestColumn = 60;
 
 }  // namespace
 
-void Table::Add(std::vector<Cell> cells, std::vector<std::string> remarks) {
+void Table::Add(std::vector<TableCell> cells, std::vector<std::string> remarks) {
   columns_.resize(std::max(columns_.size(), cells.size()));
   for (size_t i = 0; i < cells.size(); ++i) {
     if (cells[i].text.empty()) continue;

@@ -7,7 +7,7 @@
 
 namespace rankfold {
 
-struct Cell {
+struct TableCell {
   std::string text;
   bool is_number = false;  // numbers are aligned on the right
 };
@@ -21,7 +21,7 @@ class Table {
   size_t size() const { return rows_.size(); }
 
   // `remarks` are lines that go under the row, indented to its second column.
-  void Add(std::vector<Cell> cells, std::vector<std::string> remarks = {});
+  void Add(std::vector<TableCell> cells, std::vector<std::string> remarks = {});
 
   // Writes the rows held and forgets them. Later rows keep the widths so far, and get the headings
   // again only if a new column appears.
@@ -29,7 +29,7 @@ class Table {
 
  private:
   struct Row {
-    std::vector<Cell> cells;
+    std::vector<TableCell> cells;
     std::vector<std::string> remarks;
   };
   struct Column {

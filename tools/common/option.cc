@@ -5,7 +5,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+
+#include "engine/text/distance.h"
 
 namespace rankfold {
 namespace {
@@ -14,27 +15,6 @@ std::string WithUnderscores(std::string_view name) {
   std::string plain(name);
   std::replace(plain.begin(), plain.end(), '-', '_');
   return plain;
-}
-
-// The fewest insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
-size_t TypingDistance(std::string_view a, std::string_view b) {
-  const size_t width = b.size() + 1;
-  std::vector<size_t> table((a.size() + 1) * width);
-  const auto at = [&](size_t i, size_t j) -> size_t& { return table[i * width + j]; };
-  for (size_t i = 0; i <= a.size(); ++i) {
-    for (size_t j = 0; j <= b.size(); ++j) {
-      if (i == 0 || j == 0) {
-        at(i, j) = i + j;
-        continue;
-      }
-      const size_t change = a[i - 1] == b[j - 1] ? 0 : 1;
-      at(i, j) = std::min({at(i - 1, j) + 1, at(i, j - 1) + 1, at(i - 1, j - 1) + change});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        at(i, j) = std::min(at(i, j), at(i - 2, j - 2) + 1);
-      }
-    }
-  }
-  return table.back();
 }
 
 }  // namespace
@@ -96,7 +76,7 @@ std::string_view NearestName(std::string_view typed, std::span<const std::string
   size_t limit = plain.size() / 3 + 2;
   for (const std::string_view name : names) {
     const bool begun = plain.size() >= 3 && (name.starts_with(plain) || plain.starts_with(name));
-    const size_t distance = std::min(TypingDistance(plain, name), begun ? 2 : limit);
+    const size_t distance = std::min(EditDistance(plain, name), begun ? 2 : limit);
     if (distance < std::min(limit, plain.size())) {
       nearest = name;
       limit = distance;

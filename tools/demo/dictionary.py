@@ -5,7 +5,8 @@ import gzip
 import json
 from pathlib import Path
 
-DICTIONARIES = Path("/usr/share/dictd")
+INSTALLED = Path("/usr/share/dictd")
+UNPACKED = Path(__file__).resolve().parents[2] / "build/foldoc/usr/share/dictd"  # by ./run
 
 
 def decode_number(digits: str) -> int:
@@ -15,9 +16,10 @@ def decode_number(digits: str) -> int:
 
 def read_entries(name: str) -> list[tuple[str, str]]:
     """The first headword and the text of each entry, in the dictionary's order."""
-    body = gzip.decompress((DICTIONARIES / f"{name}.dict.dz").read_bytes())
+    folder = UNPACKED if (UNPACKED / f"{name}.index").exists() else INSTALLED
+    body = gzip.decompress((folder / f"{name}.dict.dz").read_bytes())
     headwords: dict[tuple[int, int], str] = {}
-    for line in (DICTIONARIES / f"{name}.index").read_bytes().splitlines():
+    for line in (folder / f"{name}.index").read_bytes().splitlines():
         word, start, length = line.decode(errors="replace").split("\t")[:3]
         if not word.startswith(("00-database", "00database")):
             headwords.setdefault((decode_number(start), decode_number(length)), word)

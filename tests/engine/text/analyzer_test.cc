@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/base/error.h"
+#include "engine/text/distance.h"
 
 namespace rankfold {
 namespace {
@@ -74,6 +75,13 @@ TEST_CASE("encoded data and broken bytes are passed over") {
 TEST_CASE("an unknown language is refused with the list") {
   CHECK_THROWS_AS(Analyzer("klingon"), UsageError);
   CHECK_THROWS_WITH(Analyzer("klingon"), Catch::Contains("french"));
+}
+
+TEST_CASE("the edit distance counts a swap as one slip") {
+  CHECK(EditDistance("kitten", "sitting") == 3);
+  CHECK(EditDistance("biuld", "build") == 1);
+  CHECK(EditDistance("", "rank") == 4);
+  CHECK(EditDistance("rank", "") == 4);
 }
 
 }  // namespace
