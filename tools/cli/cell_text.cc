@@ -86,6 +86,27 @@ std::string Shortened(std::string_view text, size_t width) {
   return std::string(text.substr(0, end)) + "…";
 }
 
+std::vector<std::string_view> SplitAt(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find(separator, begin), text.size());
+    if (end > begin) parts.push_back(text.substr(begin, end - begin));
+  }
+  return parts;
+}
+
+std::vector<std::string> WrapText(std::string_view text, size_t width) {
+  std::vector<std::string> lines;
+  for (const std::string_view word : SplitAt(text, ' ')) {
+    if (lines.empty() || DisplayWidth(lines.back()) + 1 + DisplayWidth(word) > width) {
+      lines.emplace_back(word);
+    } else {
+      lines.back().append(" ").append(word);
+    }
+  }
+  return lines;
+}
+
 void AppendCsvCell(std::string& out, std::string_view text) {
   // Semicolons and tabs separate cells in some spreadsheets.
   const bool quoted =

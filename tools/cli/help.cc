@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "tools/cli/cell_text.h"
+
 namespace rankfold {
 namespace {
 
@@ -10,16 +12,8 @@ constexpr size_t kPageWidth = 96;
 
 // Continues the last line of `page`, which is `indent` columns long.
 void AppendWrapped(std::string& page, std::string_view text, size_t indent) {
-  size_t column = indent;
-  for (const std::string_view word : SplitAt(text, ' ')) {
-    if (column > indent && column + 1 + word.size() > kPageWidth) {
-      page.append("\n").append(indent, ' ');
-      column = indent;
-    }
-    const size_t gap = column > indent ? 1 : 0;
-    page.append(gap, ' ').append(word);
-    column += gap + word.size();
-  }
+  page += fmt::to_string(
+      fmt::join(WrapText(text, kPageWidth - indent), "\n" + std::string(indent, ' ')));
   page += '\n';
 }
 
@@ -60,15 +54,6 @@ void AppendOptions(std::string& page, std::string_view heading, std::span<const 
 }
 
 }  // namespace
-
-std::vector<std::string_view> SplitAt(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find(separator, begin), text.size());
-    if (end > begin) parts.push_back(text.substr(begin, end - begin));
-  }
-  return parts;
-}
 
 std::string OverviewHelp(std::span<const CommandGroup> groups, std::string_view family) {
   std::string page =

@@ -15,7 +15,4 @@ std::string OverviewHelp(std::span<const CommandGroup> groups, std::string_view 
 std::string CommandHelp(const CommandText& text, std::span<const Option> own,
                         std::span<const Option> common);
 
-// The parts of `text` between separators, without the empty ones.
-std::vector<std::string_view> SplitAt(std::string_view text, char separator);
-
 }  // namespace rankfold

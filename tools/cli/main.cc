@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "tools/cli/cell_text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 #include "tools/cli/flags.h"
