@@ -54,7 +54,7 @@ void AppendAnswerTable(std::string& out, const Answer& answer, const AnswerLayou
   for (const std::string& remark : remarks) out.append(indent, ' ') += PrintableText(remark) + '\n';
 
   const int decimals = ScoreDecimals(answer);
-  Table table({"#", "score", "id", "title"});
+  TextTable table({"#", "score", "id", "title"});
   for (const Hit& hit : answer.results) {
     std::vector<std::string> lines;
     if (hit.snippet) lines = WrapText(PrintableText(*hit.snippet), 88);

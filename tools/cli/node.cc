@@ -51,7 +51,7 @@ void AppendGroups(std::string& out, const std::vector<Node>& groups, size_t inde
   });
   std::vector<std::string> headings;
   for (const Node& member : groups[0].children) headings.push_back(Label(member.name));
-  Table table(headings);
+  TextTable table(headings);
   for (const Node& group : groups) {
     if (plain) {
       std::vector<TableCell> cells;

@@ -48,8 +48,8 @@ class Output {
   }
 
   // For a command's own layout: what is appended goes out as it is, after any rows. Users' text
-  // must pass through Table, PrintableText or AppendCsv. Ask again for each piece, since this is
-  // when a full buffer is written.
+  // must pass through TextTable, PrintableText or AppendCsv. Ask again for each piece, since this
+  // is when a full buffer is written.
   std::string& Text();
 
   // Appends one guarded cell, with no separator.
@@ -70,7 +70,7 @@ class Output {
   OutputFormat format_;
   bool is_terminal_;
   std::string pending_;
-  std::optional<Table> rows_;  // set by the first PrintRow
+  std::optional<TextTable> rows_;  // set by the first PrintRow
 };
 
 }  // namespace rankfold

@@ -14,7 +14,7 @@ constexpr size_t kWidestColumn = 60;
 
 }  // namespace
 
-void Table::Add(std::vector<TableCell> cells, std::vector<std::string> remarks) {
+void TextTable::Add(std::vector<TableCell> cells, std::vector<std::string> remarks) {
   columns_.resize(std::max(columns_.size(), cells.size()));
   for (size_t i = 0; i < cells.size(); ++i) {
     if (cells[i].text.empty()) continue;
@@ -29,7 +29,7 @@ void Table::Add(std::vector<TableCell> cells, std::vector<std::string> remarks) 
   rows_.push_back({std::move(cells), std::move(remarks)});
 }
 
-void Table::MoveTo(std::string& out, size_t indent) {
+void TextTable::MoveTo(std::string& out, size_t indent) {
   if (has_new_column_ && !headings_.empty()) {
     Row top;
     for (const std::string& heading : headings_) top.cells.push_back({PrintableText(heading)});
@@ -40,7 +40,7 @@ void Table::MoveTo(std::string& out, size_t indent) {
   has_new_column_ = false;
 }
 
-void Table::AppendRow(std::string& out, const Row& row, size_t indent) const {
+void TextTable::AppendRow(std::string& out, const Row& row, size_t indent) const {
   size_t spaces = indent;  // owed before the next text, so that no line ends in spaces
   for (size_t i = 0; i < std::min(row.cells.size(), columns_.size()); ++i) {
     const Column& column = columns_[i];

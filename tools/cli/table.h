@@ -13,10 +13,10 @@ struct TableCell {
 };
 
 // A column that has no text in any row is left out.
-class Table {
+class TextTable {
  public:
   // With no headings, the table has no line of them.
-  explicit Table(std::vector<std::string> headings = {}) : headings_(std::move(headings)) {}
+  explicit TextTable(std::vector<std::string> headings = {}) : headings_(std::move(headings)) {}
 
   size_t size() const { return rows_.size(); }
 
