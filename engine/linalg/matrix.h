@@ -2,25 +2,26 @@
 #pragma once
 
 #include <cstddef>
-#include <new>
 #include <span>
 #include <type_traits>
 #include <vector>
 
 namespace rankfold {
 
+// Aligned to a cache line. A large block asks for huge pages, which are quicker to fault in and to
+// read at random.
+void* AllocateAligned(size_t bytes);
+void FreeAligned(void* block, size_t bytes);
+
 template <class T>
 struct CacheLineAllocator {
   using value_type = T;
-  static constexpr std::align_val_t kAlignment{64};
 
   CacheLineAllocator() = default;
   template <class Other>
   explicit CacheLineAllocator(const CacheLineAllocator<Other>& /*other*/) {}
-  T* allocate(size_t count) {
-    return static_cast<T*>(::operator new(count * sizeof(T), kAlignment));
-  }
-  void deallocate(T* values, size_t /*count*/) { ::operator delete(values, kAlignment); }
+  T* allocate(size_t count) { return static_cast<T*>(AllocateAligned(count * sizeof(T))); }
+  void deallocate(T* values, size_t count) { FreeAligned(values, count * sizeof(T)); }
   bool operator==(const CacheLineAllocator&) const = default;
 };
 

@@ -1,77 +1,239 @@
 #include "engine/linalg/svd.h"
 
 #include <cmath>
+#include <numeric>
+#include <utility>
 
+#include "engine/base/error.h"
+#include "engine/linalg/centered.h"
 #include "engine/linalg/dense.h"
-#include "engine/linalg/kernels.h"
-#include "engine/linalg/random.h"
+#include "engine/linalg/gram.h"
+#include "engine/linalg/solvers.h"
+#include "engine/linalg/verify.h"
 
 namespace rankfold {
 namespace {
 
-// X C, where C holds the eigenvectors that matter, each divided by the root of `values`.
-Matrix<double> Whitened(const Matrix<double>& x, Eigenpairs pairs) {
-  size_t count = 0;
-  while (count < pairs.values.size() && pairs.values[count] > 1e-13 * pairs.values[0]) ++count;
-  for (size_t i = 0; i < x.columns(); ++i) {
-    for (size_t j = 0; j < count; ++j) pairs.vectors(i, j) /= std::sqrt(pairs.values[j]);
-  }
-  Matrix<double> result(x.rows(), count);
-  Gemm(x.View(), pairs.vectors.View().Columns(0, count), result.View());
-  return result;
+constexpr std::string_view kSvdStage = "decomposing";
+
+Solver ChooseSolver(size_t side, size_t entries, size_t count) {
+  // A Lanczos basis would span most of the space anyway.
+  if (side <= 3 * count + 128) return Solver::kDense;
+  return count <= kPanelWidth && entries < 20000 ? Solver::kSpectra : Solver::kBlock;
 }
+
+// Makes the largest entry of each column positive.
+void FixSigns(MatrixView<double> vectors) {
+  std::vector<double> largest(vectors.columns);
+  for (size_t i = 0; i < vectors.rows; ++i) {
+    for (size_t j = 0; j < vectors.columns; ++j) {
+      if (std::abs(vectors(i, j)) > std::abs(largest[j])) largest[j] = vectors(i, j);
+    }
+  }
+  for (size_t i = 0; i < vectors.rows; ++i) {
+    for (size_t j = 0; j < vectors.columns; ++j) vectors(i, j) *= std::copysign(1.0, largest[j]);
+  }
+}
+
+// Tries the quickest way first, and more careful ones while the result fails its checks.
+class Decomposition {
+ public:
+  Decomposition(const CenteredMatrix& matrix, const SvdOptions& options, const Context& context)
+      : matrix_(matrix),
+        options_(options),
+        context_(context),
+        side_(matrix.tall().sparse.columns),
+        rank_(std::min(options.rank, side_)),
+        // One more pair gives the spectral error.
+        count_(std::min(rank_ + (options.verify ? 1 : 0), side_)) {}
+
+  Svd Run() {
+    const Solver solver = options_.solver != Solver::kAuto
+                              ? options_.solver
+                              : ChooseSolver(side_, matrix_.view().sparse.values.size(), count_);
+    // Solvers aim a little under the tolerance, since their residuals are only estimates.
+    const double aim = 0.9 * options_.tolerance;
+    std::optional<Svd> svd;
+    if (solver == Solver::kBlock && options_.tolerance >= 1e-5) svd = Attempt<float>(solver, aim);
+    if (!svd) svd = Attempt<double>(solver, aim);
+    if (!svd) svd = Attempt<double>(solver == Solver::kPower ? solver : Solver::kBlock, aim / 30);
+    if (!svd) {
+      throw Error("the singular vectors did not converge to a tolerance of {}: raise --tolerance",
+                  options_.tolerance);
+    }
+    return *std::move(svd);
+  }
+
+ private:
+  template <class T>
+  std::optional<Svd> Attempt(Solver solver, double aim) {
+    std::optional<EigenSolution<double>> solution = FindTallPairs<T>(solver, aim);
+    if (!solution) return std::nullopt;
+    if (matrix_.is_wide()) CrossToRightVectors(*solution);
+    if (!options_.verify) return Assemble(solver, *solution, {});
+    const auto residuals = MeasureResiduals(matrix_.view(), *solution, context_);
+    if (!residuals) return std::nullopt;
+    const std::vector<double>& values = solution->values;
+    for (size_t i = 0; i < values.size(); ++i) {
+      // Not even exact vectors, once rounded, do better than this.
+      const double rounding = 50 * kResidualFloor<double> * values[0] / values[i];
+      if (!((*residuals)[i] <= std::max(options_.tolerance, rounding))) return std::nullopt;
+    }
+    return Assemble(solver, *solution, *residuals);
+  }
+
+  // The pairs of the smaller Gram operator, without those that count as zero.
+  template <class T>
+  std::optional<EigenSolution<double>> FindTallPairs(Solver solver, double aim) {
+    GramOperator<T> gram(matrix_.tall(), context_);
+    const EigenProblem<T> problem{.apply =
+                                      [&](MatrixView<const T> x, MatrixView<T> y) {
+                                        ReportProgress();
+                                        gram.Apply(x, y);
+                                        products_ += x.columns;
+                                      },
+                                  .size = gram.size(),
+                                  .entries = matrix_.tall().sparse.values.size(),
+                                  .count = count_,
+                                  .tolerance = aim,
+                                  .value_tolerance = options_.verify ? aim / 10 : aim,
+                                  .iterations = options_.iterations,
+                                  .seed = options_.seed};
+    EigenSolution<T> solution = Solve(solver, problem);
+    const std::vector<double>& values = solution.values;
+    if (!values.empty() && problem.NeedsDouble(values[count_ - 1], values[0])) return std::nullopt;
+    if (values.empty() || (options_.verify && !solution.converged)) {
+      if (solver == Solver::kSpectra && options_.solver == Solver::kAuto) return std::nullopt;
+      throw Error("the {} solver did not converge: raise --iterations or --tolerance{}",
+                  EnumNames(solver)[static_cast<size_t>(solver)],
+                  solver == Solver::kBlock ? "" : ", or use --solver block");
+    }
+    KeepLeading(count_, solution);
+    if (options_.verify) {
+      CompleteSolution(problem, solution, context_);
+      if (!solution.complete) return std::nullopt;
+    }
+    const auto positive = [&](double value) { return value > kZeroEigenvalue * values[0]; };
+    KeepLeading(std::ranges::count_if(values, positive), solution);
+    if (values.empty()) return std::nullopt;
+    EigenSolution<double> result{.values = values};
+    for (Panel<T>& panel : solution.vectors) {
+      result.vectors.push_back(Cast<double>(std::exchange(panel, {}).View()));
+    }
+    return result;
+  }
+
+  template <class T>
+  EigenSolution<T> Solve([[maybe_unused]] Solver solver, const EigenProblem<T>& problem) const {
+    if constexpr (std::is_same_v<T, double>) {
+      if (solver == Solver::kDense) return SolveDensely(problem);
+      if (solver == Solver::kSpectra) return SolveBySpectra(problem);
+      if (solver == Solver::kPower) return SolveByPowerMethod(problem, context_);
+    }
+    return SolveByBlockLanczos(problem, context_);
+  }
+
+  // The number of products is not known ahead, so this nears 1 as they pass a usual number.
+  void ReportProgress() const {
+    const auto usual = static_cast<double>(4 * count_ + 400);
+    context_.Progress(kSvdStage, 0.99 * std::tanh(1.2 * static_cast<double>(products_) / usual));
+  }
+
+  // v = A'u / s.
+  void CrossToRightVectors(EigenSolution<double>& solution) const {
+    for (size_t p = 0; p < solution.vectors.size(); ++p) {
+      Panel<double>& panel = solution.vectors[p];
+      std::array<double, kPanelWidth> scales{};
+      for (size_t j = 0; j < kPanelWidth && p * kPanelWidth + j < solution.values.size(); ++j) {
+        scales[j] = 1 / std::sqrt(solution.values[p * kPanelWidth + j] * matrix_.view().squares);
+      }
+      for (size_t i = 0; i < panel.rows(); ++i) {
+        for (size_t j = 0; j < kPanelWidth; ++j) panel(i, j) *= scales[j];
+      }
+      panel = MultiplyShifted(matrix_.tall(), panel, context_);
+    }
+  }
+
+  // The columns of the solution that `order` names.
+  Matrix<double> RightVectors(const EigenSolution<double>& solution,
+                              std::span<const size_t> order) const {
+    Matrix<double> right(matrix_.view().sparse.columns, order.size());
+    context_.ParallelFor(right.rows(), 1024, [&](size_t begin, size_t end, int /*thread*/) {
+      for (size_t i = begin; i < end; ++i) {
+        for (size_t j = 0; j < order.size(); ++j) {
+          right(i, j) = solution.vectors[order[j] / kPanelWidth](i, order[j] % kPanelWidth);
+        }
+      }
+    });
+    FixSigns(right.View());
+    return right;
+  }
+
+  Svd Assemble(Solver solver, const EigenSolution<double>& solution,
+               std::span<const double> residuals) const {
+    // Measuring can swap values that are nearly equal.
+    const std::vector<double>& values = solution.values;
+    std::vector<size_t> order(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return values[i]; });
+    const std::span<const size_t> kept(order.data(), std::min(rank_, order.size()));
+
+    const double norm = matrix_.unit() * std::sqrt(matrix_.view().squares);
+    Svd svd{.right = RightVectors(solution, kept), .solver = solver, .frobenius_norm = norm};
+    double share = 0;
+    for (const size_t i : kept) {
+      svd.singular_values.push_back(norm * std::sqrt(values[i]));
+      share += values[i];
+      if (options_.verify) svd.worst_residual = std::max(svd.worst_residual, residuals[i]);
+    }
+    if (order.size() > kept.size() || !options_.verify) {
+      svd.frobenius_error = norm * std::sqrt(std::max(0.0, 1 - share));
+    }
+    if (!options_.verify) return svd;
+    // Covers values that count as zero, and the rounding of the factors to float.
+    svd.spectral_bound = 2e-6 * norm * std::sqrt(share);
+    if (order.size() > kept.size()) {
+      const size_t next = order[kept.size()];
+      svd.spectral_error = norm * std::sqrt(values[next]);
+      // Lanczos estimates from below: by its residual, and by what deflation takes for a tie.
+      svd.spectral_bound += svd.spectral_error * (1 + residuals[next] + 4 * options_.tolerance);
+    }
+    return svd;
+  }
+
+  const CenteredMatrix& matrix_;
+  const SvdOptions& options_;
+  const Context& context_;
+  size_t side_;
+  size_t rank_;
+  size_t count_;
+  size_t products_ = 0;
+};
 
 }  // namespace
 
-// Subspace iteration.
 Svd TruncatedSvd(const SparseView<double>& matrix, const SvdOptions& options,
                  const Context& context) {
+  if (options.rank == 0) throw UsageError("the rank must be at least 1");
   context.LimitBlasThreads();
-  const SparseMatrix<double> transposed = Transpose(matrix, context);
-  const auto rows = static_cast<double>(matrix.rows());
-  Svd svd{.solver = Solver::kPower};
-  double squares = Dot(matrix.values, matrix.values);
-  if (options.center) {
-    svd.centroid.resize(matrix.columns);
-    for (size_t i = 0; i < matrix.values.size(); ++i) {
-      svd.centroid[matrix.indices[i]] += matrix.values[i] / rows;
-    }
-    squares -= rows * Dot(svd.centroid, svd.centroid);
-  }
-  Matrix<double> v(matrix.columns, std::min(matrix.columns, options.rank * 3 / 2 + 16));
-  Random random(options.seed);
-  for (double& value : std::span(v.data(), v.size())) value = random.Gaussian();
-  Matrix<double> u;
-  for (size_t step = 0;; ++step) {
-    v = Whitened(v, SymmetricEigen(Gramian(v.View())));
-    v = Whitened(v, SymmetricEigen(Gramian(v.View())));
-    u = Multiply(matrix, v.View(), context);
-    std::vector<double> mean(v.columns());
-    for (size_t i = 0; i < svd.centroid.size(); ++i) Axpy(svd.centroid[i], v.Row(i), mean);
-    for (size_t i = 0; i < u.rows(); ++i) Axpy(-1.0, mean, u.Row(i));
-    if (step == options.iterations.value_or(options.verify ? 20 : 8)) break;
-    v = Multiply(transposed.View(), Whitened(u, SymmetricEigen(Gramian(u.View()))).View(), context);
-  }
-  const Eigenpairs pairs = SymmetricEigen(Gramian(u.View()));
-  svd.frobenius_norm = std::sqrt(std::max(0.0, squares));
-  for (const double value : pairs.values) {
-    if (value <= 1e-12 * pairs.values[0]) break;
-    if (svd.singular_values.size() == options.rank) {
-      svd.spectral_error = std::sqrt(value);
-      break;
-    }
-    svd.singular_values.push_back(std::sqrt(value));
-    squares -= value;
-  }
-  svd.spectral_bound = 1.01 * svd.spectral_error + 1e-5 * svd.frobenius_norm;
-  svd.frobenius_error = std::sqrt(std::max(0.0, squares));
-  svd.right = Matrix<double>(matrix.columns, svd.singular_values.size());
-  Gemm(v.View(), pairs.vectors.View().Columns(0, svd.right.columns()), svd.right.View());
+  const CenteredMatrix centered(matrix, options.center, context);
+  Svd svd{.right = Matrix<double>(matrix.columns, 0), .solver = options.solver};
+  if (centered.view().squares > 0) svd = Decomposition(centered, options, context).Run();
+  svd.centroid = centered.centroid();
+  context.Progress(kSvdStage, 1);
   return svd;
 }
 
-size_t SvdMemory(size_t rows, size_t columns, size_t entries, size_t rank, int /*threads*/) {
-  return 12 * entries + 24 * (rows + columns) * (rank + 16);
+size_t SvdMemory(size_t rows, size_t columns, size_t entries, size_t rank, int threads) {
+  const size_t side = PaddedToPanels(std::min(rows, columns));
+  const size_t count = PaddedToPanels(std::min(rank + 1, side));
+  const size_t partial_sums = std::min(threads * columns, entries / 2 + columns) * kPanelWidth;
+  // A centred copy, the values as floats, and the transpose of a wide matrix.
+  const size_t copies = entries * (rows < columns ? 30 : 18) + 24 * (rows + columns);
+  const size_t basis = std::min(side, std::max(LanczosCapacity(count), 3 * count + 128));
+  const size_t solving = side * (basis + 2 * count + 2 * kPanelWidth) + 5 * basis * basis;
+  const size_t finishing = 2 * PaddedToPanels(columns) * (count + kPanelWidth);
+  return copies + sizeof(double) * (partial_sums + std::max(solving, finishing));
 }
 
 }  // namespace rankfold

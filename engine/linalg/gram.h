@@ -1,0 +1,42 @@
+// The Gram operator G = B'B / |B|_F^2, which is all that the solvers see of a matrix. Its
+// eigenvalues add up to 1. G X is one pass over the rows b of B, adding b'(b X), so that each row
+// is read once and B'B is never formed.
+#pragma once
+
+#include <vector>
+
+#include "engine/base/context.h"
+#include "engine/linalg/centered.h"
+#include "engine/linalg/panel.h"
+
+namespace rankfold {
+
+// For float and double. The same number of threads gives the same bytes.
+template <class T>
+class GramOperator {
+ public:
+  // Borrows both arguments. B is not zero.
+  GramOperator(const ShiftedView& matrix, const Context& context);
+
+  // The columns of B, padded with columns of zeros to whole panels.
+  size_t size() const { return PaddedToPanels(matrix_.sparse.columns); }
+
+  // Y = G X, for panels or single columns of size() rows, with no gap between the rows.
+  void Apply(MatrixView<const T> x, MatrixView<T> y);
+
+ private:
+  void Gather(MatrixView<T> y, bool first_round);
+
+  const ShiftedView& matrix_;
+  const Context& context_;
+  Matrix<T> converted_;  // the values, where T is not double
+  SparseView<T> sparse_;
+  std::vector<size_t> cuts_;  // the rows of each part in each round
+  std::vector<Panel<T>> partial_sums_;
+};
+
+// B X, for a panel X.
+Panel<double> MultiplyShifted(const ShiftedView& matrix, const Panel<double>& x,
+                              const Context& context);
+
+}  // namespace rankfold
