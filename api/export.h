@@ -1,0 +1,27 @@
+// Writes all the data of an index as JSON Lines, which an ingest of the same kind reads back.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "api/index.h"
+#include "engine/base/context.h"
+#include "engine/base/fields.h"
+
+namespace rankfold {
+
+struct ExportDataResult {
+  std::string output;
+  int64_t lines = 0;
+
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.output, {.name = "output", .help = "the file that was written"});
+    visit(self.lines, {.name = "lines", .help = "how many lines it has"});
+  }
+};
+
+// Lines are in the byte order of their ids, so the same data gives the same file. `output` is "-"
+// for standard output; a file appears only once it is whole.
+ExportDataResult ExportData(Index& index, const std::string& output, const Context& context);
+
+}  // namespace rankfold
