@@ -1,5 +1,9 @@
-// What predicts ratings under --method best, beside each item's Placement::predictor.
+// What predicts ratings under --method best, beside each item's Placement::predictor, which holds
+// its belief (belief.h) and then its row of Di^-1/2 V (features.h), padded to kFeatures.
 #pragma once
+
+#include <cstdint>
+#include <vector>
 
 #include "engine/base/fields.h"
 
@@ -7,13 +11,55 @@ namespace rankfold {
 
 // What was fitted; shown by `build` and `info`.
 struct RatingSummary {
-  double noise = 0;
+  int64_t factors = 0;
+  int64_t sweeps = 0;
+  double noise = 0;  // the standard deviation that the model leaves unexplained, on the scale
 
-  static void Fields(auto& self, auto&& visit) { visit(self.noise, {.name = "noise"}); }
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.factors, {.name = "factors"});
+    visit(self.sweeps, {.name = "sweeps"});
+    visit(self.noise, {.name = "noise"});
+  }
+};
+
+// The Gaussian that a user's vector, or an item's, is drawn from. Matrices are row-major.
+struct RatingPrior {
+  std::vector<float> coefficients;  // features x width; the mean is features . coefficients
+  std::vector<float> precision;     // width x width
+  // The range of the fitted rows' counts, outside which the count is not extrapolated.
+  uint64_t fewest = 1;
+  uint64_t most = 1;
+
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.coefficients, {.name = "coefficients"});
+    visit(self.precision, {.name = "precision"});
+    visit(self.fewest, {.name = "fewest"});
+    visit(self.most, {.name = "most"});
+  }
 };
 
 struct RatingModel {
-  static void Fields(auto& /*self*/, auto&& /*visit*/) {}
+  // The model sees (rating - mean) / deviation.
+  double mean = 0;
+  double deviation = 1;
+  uint64_t width = 0;  // of a vector: the factors and two more
+  float noise = 1;     // the variance of a standardised rating whose user and item have weight 1
+  RatingPrior users;
+  RatingPrior items;
+
+  // Halving first keeps the difference finite.
+  float Standardize(double rating) const {
+    return static_cast<float>((rating / 2 - mean / 2) / deviation * 2);
+  }
+
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.mean, {.name = "mean"});
+    visit(self.deviation, {.name = "deviation"});
+    visit(self.width, {.name = "width"});
+    visit(self.noise, {.name = "noise"});
+    visit(self.users, {.name = "users"});
+    visit(self.items, {.name = "items"});
+  }
 };
 
 }  // namespace rankfold

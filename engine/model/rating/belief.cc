@@ -1,0 +1,182 @@
+#include "engine/model/rating/belief.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "engine/linalg/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/model/rating/belief.cc"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+// LAPACK takes ten times as long on matrices this small.
+HWY_BEFORE_NAMESPACE();
+namespace rankfold::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Lanes = hn::CappedTag<float, kWidthStep>;
+
+template <size_t kWidth>
+struct alignas(64) Line : std::array<float, kWidth> {};
+template <size_t kWidth>
+using Square = std::array<Line<kWidth>, kWidth>;
+
+// sum += factor row.
+template <size_t kWidth>
+HWY_INLINE void AddScaled(float factor, const Line<kWidth>& row, Line<kWidth>& sum) {
+  const Lanes tag;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kWidth; i += hn::Lanes(tag)) {
+    hn::Store(hn::MulAdd(hn::Set(tag, factor), hn::Load(tag, &row[i]), hn::Load(tag, &sum[i])), tag,
+              &sum[i]);
+  }
+}
+
+// The inverse of a positive definite matrix less its row and column `fixed`, which come out as
+// zeros. Elimination gives W A = D W^-T, and W' D^-1 W cannot be made indefinite by rounding.
+template <size_t kWidth>
+HWY_INLINE void InvertWithout(size_t fixed, Square<kWidth>& matrix, Square<kWidth>& inverse) {
+  Square<kWidth> lower;
+  Line<kWidth> reciprocals;
+  for (size_t i = 0; i < kWidth; ++i) {
+    lower[i] = {};
+    lower[i][i] = 1;
+  }
+  for (size_t k = 0; k < kWidth; ++k) {
+    reciprocals[k] = k == fixed ? 0 : 1 / matrix[k][k];
+    for (size_t i = k + 1; i < kWidth; ++i) {
+      const float factor = -matrix[k][i] * reciprocals[k];
+      AddScaled(factor, matrix[k], matrix[i]);
+      AddScaled(factor, lower[k], lower[i]);
+    }
+  }
+  for (size_t i = 0; i < kWidth; ++i) {
+    Line<kWidth> sum = {};
+    for (size_t k = i; k < kWidth; ++k) AddScaled(lower[k][i] * reciprocals[k], lower[k], sum);
+    inverse[i] = sum;
+  }
+}
+
+template <size_t kWidth>
+float SolveAtWidth(const RowProblem& problem, float* belief) {
+  // Outweighs the rounding in G, so that the precision is positive definite.
+  constexpr float kDamping = 1e-4F;
+  // A row's weight is estimated as if it had this many more ratings with the usual error.
+  constexpr std::array<float, 2> kUsualRatings = {20, 60};
+  const float trust = problem.weight / problem.noise;
+
+  Square<kWidth> gram;
+  const float* packed = &problem.evidence[kWidth];
+  for (size_t i = 0; i < kWidth; ++i) {
+    for (size_t j = 0; j <= i; ++j) gram[i][j] = gram[j][i] = *packed++;
+  }
+  Line<kWidth> mean;
+  Line<kWidth> pull;
+  Square<kWidth> precision;
+  std::copy_n(problem.prior_mean.data(), kWidth, mean.data());
+  std::copy_n(problem.evidence.data(), kWidth, pull.data());
+  for (size_t i = 0; i < kWidth; ++i) {
+    std::copy_n(&problem.prior_precision[i * kWidth], kWidth, precision[i].data());
+    AddScaled(trust, gram[i], precision[i]);
+    precision[i][i] *= 1 + kDamping;
+    AddScaled(-mean[i], gram[i], pull);
+  }
+  Square<kWidth> moment;
+  InvertWithout(problem.side, precision, moment);
+  for (size_t i = 0; i < kWidth; ++i) AddScaled(trust * pull[i], moment[i], mean);
+  for (size_t i = 0; i < kWidth; ++i) AddScaled(mean[i], mean, moment[i]);
+
+  const float squares = std::max(
+      0.0F, problem.evidence[WeightSlot(kWidth)] - 2 * Dot(problem.evidence.first(kWidth), mean) +
+                Dot({gram[0].data(), kWidth * kWidth}, {moment[0].data(), kWidth * kWidth}));
+  const float usual = kUsualRatings[problem.side];
+  const float weight =
+      (usual + static_cast<float>(problem.count)) / (usual + squares / problem.noise);
+
+  // Each row is written whole, and the next one overwrites what lies past the diagonal.
+  const auto write = [&](const Line<kWidth>& row, size_t slot) HWY_ATTR {
+    Line<kWidth> weighted = {};
+    AddScaled(weight, row, weighted);
+    std::copy_n(weighted.data(), kWidth, belief + slot);
+  };
+  write(mean, 0);
+  for (size_t i = 0; i < kWidth; ++i) write(moment[i], MomentSlot(kWidth, i, 0));
+  belief[WeightSlot(kWidth)] = weight;
+  return weight * squares;
+}
+
+float SolveAtAnyWidth(const RowProblem& problem, float* belief) {
+  return problem.prior_mean.size() == kMaxWidth ? SolveAtWidth<kMaxWidth>(problem, belief)
+                                                : SolveAtWidth<kWidthStep>(problem, belief);
+}
+
+}  // namespace rankfold::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace rankfold {
+
+HWY_EXPORT(SolveAtAnyWidth);
+
+float SolveBelief(const RowProblem& problem, std::span<float> belief) {
+  return HWY_DYNAMIC_DISPATCH(SolveAtAnyWidth)(problem, belief.data());
+}
+
+void SetCertainBelief(std::span<const float> vector, std::span<float> belief) {
+  const size_t width = vector.size();
+  for (size_t i = 0; i < width; ++i) {
+    belief[i] = vector[i];
+    for (size_t j = 0; j <= i; ++j) belief[MomentSlot(width, i, j)] = vector[i] * vector[j];
+  }
+  belief[WeightSlot(width)] = 1;
+}
+
+void AddEvidence(size_t width, float rating, std::span<const float> belief,
+                 std::span<float> evidence) {
+  const size_t end = WeightSlot(width);
+  Axpy(rating, belief.first(width), evidence.first(width));
+  Axpy(1.0F, belief.first(end).subspan(width), evidence.first(end).subspan(width));
+  evidence[end] += rating * rating * belief[end];
+}
+
+void AddEvidence(size_t width, SparseRow<float> ratings, MatrixView<const float> beliefs,
+                 size_t first, std::span<float> evidence) {
+  const size_t size = BeliefSize(width);
+  std::array<uint32_t, kEvidenceBlock> rows;
+  std::array<float, kEvidenceBlock> ones;
+  alignas(64) std::array<float, BeliefSize(kMaxWidth)> storage;
+  const std::span<float> sum(storage.data(), size);
+  for (size_t start = 0; start < ratings.size(); start += kEvidenceBlock) {
+    const size_t count = std::min(kEvidenceBlock, ratings.size() - start);
+    const std::span<const float> values = ratings.values.subspan(start, count);
+    float squares = 0;
+    for (size_t j = 0; j < count; ++j) {
+      rows[j] = ratings.indices[start + j] - first;
+      ones[j] = 1;
+      squares += values[j] * values[j] * beliefs(rows[j], WeightSlot(width));
+    }
+    const std::span<const uint32_t> indices(rows.data(), count);
+    MultiplyRow({indices, values}, beliefs.Columns(0, width), sum.first(width));
+    MultiplyRow({indices, {ones.data(), count}}, beliefs.Columns(width, size - width),
+                sum.subspan(width));
+    sum[WeightSlot(width)] = squares;
+    Axpy(1.0F, sum, evidence.first(size));
+  }
+}
+
+Product ProductOf(size_t width, std::span<const float> user, std::span<const float> item) {
+  const size_t end = WeightSlot(width);
+  const double weight = double{user[end]} * item[end];
+  const double mean = Dot(user.first(width), item.first(width)) / weight;
+  double square = 2 * Dot(user.first(end).subspan(width), item.first(end).subspan(width));
+  for (size_t i = 0; i < width; ++i) {
+    square -= user[MomentSlot(width, i, i)] * item[MomentSlot(width, i, i)];
+  }
+  return {.mean = mean, .variance = std::max(0.0, square / weight - mean * mean)};
+}
+
+}  // namespace rankfold
+#endif

@@ -1,0 +1,42 @@
+// What is known of a user or an item before the values of its ratings are read. What people choose
+// to rate says much about their taste, so a row's features are
+//
+//   its singular coordinates in N = Du^-1/2 R Di^-1/2,   the log of its count,   1
+//
+// R holds 1 for each rating; Du and Di hold the counts plus a constant. With N ~ U S V', a user's
+// coordinates are its row of N V, and an item's are its row of N' N V.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "engine/base/context.h"
+#include "engine/linalg/matrix.h"
+#include "engine/linalg/sparse.h"
+#include "engine/model/rating/rating_model.h"
+
+namespace rankfold {
+
+constexpr size_t kCoordinates = 30;
+constexpr size_t kFeatures = kCoordinates + 2;
+constexpr size_t kConstantFeature = kFeatures - 1;
+
+// An element of Du^-1/2 or Di^-1/2.
+float CountDamping(size_t count);
+
+// Fills the features that follow the coordinates.
+void SetCountFeatures(const RatingPrior& prior, size_t count, std::span<float> features);
+
+// The features of a row with no ratings are zeros.
+struct RatingFeatures {
+  Matrix<float> users;
+  Matrix<float> items;
+  Matrix<double> right;  // V, which is narrower than kCoordinates if the rank of N is
+};
+
+// Takes the ratings by user and by item. Sets the ranges of counts in the model's priors.
+RatingFeatures FindFeatures(const SparseView<float>& users, const SparseView<float>& items,
+                            uint64_t seed, const Context& context, RatingModel& model);
+
+}  // namespace rankfold

@@ -1,0 +1,294 @@
+// A sweep solves every user and then every item. Users are solved a batch at a time and added into
+// the items' evidence, so only the items' beliefs are ever held in full.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "engine/linalg/dense.h"
+#include "engine/linalg/kernels.h"
+#include "engine/linalg/random.h"
+#include "engine/linalg/svd.h"
+#include "engine/model/rating/belief.h"
+#include "engine/model/rating/features.h"
+#include "engine/model/rating/prior.h"
+#include "engine/model/rating/rating.h"
+#include "engine/model/weighting.h"
+
+namespace rankfold {
+namespace {
+
+constexpr std::string_view kRatingStage = "fitting ratings";
+// Between these, sweeps go on while each lowers the noise by 1%.
+constexpr int kFewestSweeps = 10;
+constexpr int kMostSweeps = 25;
+constexpr size_t kBlockRows = 32;
+
+// More factors pay only where there are the ratings to learn them from.
+size_t VectorWidth(const Dataset& dataset) {
+  return dataset.matrix.values.size() < 250'000 ? kWidthStep : kMaxWidth;
+}
+
+// Small enough for its beliefs to stay in cache, and large enough to pay for a pass over the items.
+size_t UsersPerBatch(const Dataset& dataset) {
+  return std::min(dataset.matrix.rows(), std::max<size_t>(4096, dataset.matrix.columns / 8));
+}
+
+void SetScale(std::span<const double> ratings, const DataSummary& data, RatingModel& model) {
+  // Mapping the ratings to [-1, 1] first keeps the sums finite and exact at any scale.
+  const double middle = std::midpoint(data.lowest, data.highest);
+  const double radius = data.highest - middle;
+  model.mean = middle;
+  if (radius == 0) return;
+  double sum = 0;
+  double squares = 0;
+  for (const double rating : ratings) {
+    const double value = (rating - middle) / radius;
+    sum += value;
+    squares += value * value;
+  }
+  const auto count = static_cast<double>(ratings.size());
+  model.mean += radius * (sum / count);
+  model.deviation = radius * std::sqrt(squares / count - (sum / count) * (sum / count));
+}
+
+std::vector<float> Standardized(std::span<const double> ratings, const RatingModel& model) {
+  std::vector<float> values(ratings.size());
+  std::ranges::transform(ratings, values.begin(),
+                         [&](double rating) { return model.Standardize(rating); });
+  return values;
+}
+
+// The users or the items, while they are fitted.
+struct FittedSide {
+  RatingSide side = kUserSide;
+  SparseView<float> ratings;
+  RatingPrior* prior = nullptr;
+  Matrix<float> features;
+  Matrix<double> feature_products;
+  std::vector<float> weights;
+
+  size_t size() const { return ratings.rows(); }
+
+  void Start(size_t width, Matrix<float> its_features) {
+    features = std::move(its_features);
+    feature_products = Gramian(features.View());
+    weights.assign(size(), 1);
+    StartPrior(side, width, *prior);
+  }
+};
+
+// What some of a side's rows add to the estimates of the prior and the noise.
+struct SideSums {
+  Matrix<double> products;     // f E[x]' above E[x] E[x]'
+  std::vector<double> belief;  // without the weights
+  double squared_error = 0;
+
+  explicit SideSums(size_t width) : products(kFeatures + width, width), belief(BeliefSize(width)) {}
+};
+
+class RatingFitter {
+ public:
+  RatingFitter(const Dataset& dataset, uint64_t seed, const Context& context, RatingModel& model)
+      : model_(model),
+        context_(context),
+        width_(model.width),
+        size_(BeliefSize(width_)),
+        values_(Standardized(dataset.matrix.values, model)),
+        transposed_(Transpose(dataset.matrix.View().WithValues(values_), context)),
+        users_{kUserSide, dataset.matrix.View().WithValues(values_), &model.users},
+        items_{kItemSide, transposed_.View(), &model.items} {
+    RatingFeatures features = FindFeatures(users_.ratings, items_.ratings, seed, context, model);
+    users_.Start(width_, std::move(features.users));
+    items_.Start(width_, std::move(features.items));
+    user_beliefs_ = Matrix<float>(UsersPerBatch(dataset), size_);
+    item_beliefs_ = Matrix<float>(items_.size(), size_ + kFeatures);
+    evidence_ = Matrix<float>(items_.size(), size_);
+    StartItems(features.right, seed);
+  }
+
+  void Sweep() {
+    std::vector<uint64_t> added(items_.size());  // of each item's ratings, to its evidence
+    std::vector<SideSums> sums(4 * static_cast<size_t>(context_.threads), SideSums(width_));
+    for (size_t first = 0; first < users_.size(); first += user_beliefs_.rows()) {
+      const size_t count = std::min(user_beliefs_.rows(), users_.size() - first);
+      Solve(users_, first, user_beliefs_.View().Rows(0, count), sums);
+      AddToItems(first, first + count, added);
+    }
+    Estimate(users_, sums);
+    std::ranges::fill(sums, SideSums(width_));
+    Solve(items_, 0, item_beliefs_.View(), sums);
+    Estimate(items_, sums);
+  }
+
+  Matrix<float> TakeItems() { return std::move(item_beliefs_); }
+
+ private:
+  // An item's factors start as its row of V, with a little noise in case V has few columns.
+  void StartItems(const Matrix<double>& right, uint64_t seed) {
+    const double scale =
+        std::sqrt(0.1 * items_.feature_products(kConstantFeature, kConstantFeature));
+    context_.ParallelFor(items_.size(), kBlockRows, [&](size_t begin, size_t end, int /*thread*/) {
+      std::vector<float> start(width_, 1);
+      for (size_t item = begin; item < end; ++item) {
+        const std::span<const float> ratings = items_.ratings.Row(item).values;
+        const std::span<float> belief = item_beliefs_.Row(item);
+        const double sum = std::accumulate(ratings.begin(), ratings.end(), 0.0);
+        start[kUserSide] = static_cast<float>(ShrunkenBias(sum, ratings.size()));
+        Random random(seed, item);
+        for (size_t k = 0; k + 2 < width_; ++k) {
+          const double coordinate = k < right.columns() ? scale * right(item, k) : 0;
+          start[k + 2] = static_cast<float>(coordinate + 0.2 * (random.Uniform() - 0.5));
+        }
+        SetCertainBelief(start, belief);
+        for (size_t k = 0; k < right.columns(); ++k) {
+          belief[size_ + k] = static_cast<float>(right(item, k)) * CountDamping(ratings.size());
+        }
+      }
+    });
+  }
+
+  // Solves as many rows from `first` on as `beliefs` has. Each part takes its blocks in turn, so
+  // that its sums repeat exactly.
+  void Solve(FittedSide& side, size_t first, MatrixView<float> beliefs,
+             std::vector<SideSums>& parts) {
+    context_.ParallelFor(parts.size(), 1, [&](size_t part, size_t /*end*/, int /*thread*/) {
+      for (size_t row = part * kBlockRows; row < beliefs.rows; row += parts.size() * kBlockRows) {
+        const size_t count = std::min(kBlockRows, beliefs.rows - row);
+        SolveBlock(side, first + row, beliefs.Rows(row, count), parts[part]);
+      }
+    });
+  }
+
+  void SolveBlock(FittedSide& side, size_t first, MatrixView<float> beliefs, SideSums& sums) {
+    const MatrixView<const float> features = side.features.View().Rows(first, beliefs.rows);
+    Matrix<float> means(beliefs.rows, width_);  // the priors', and then the posteriors'
+    Gemm(features, CoefficientsOf(*side.prior), means.View());
+    std::vector<float> total(size_);
+    for (size_t i = 0; i < beliefs.rows; ++i) {
+      if (side.ratings.Row(first + i).size() == 0) continue;
+      const std::span<float> belief = beliefs.Row(i).first(size_);
+      sums.squared_error += SolveRow(side, first + i, means.Row(i), belief);
+      const float unweight = 1 / belief[WeightSlot(width_)];
+      Axpy(unweight, belief, total);
+      for (size_t k = 0; k < width_; ++k) means(i, k) = unweight * belief[k];
+    }
+    Matrix<float> products(kFeatures + width_, width_);
+    Gemm(features, means, products.View().Rows(0, kFeatures), {.transpose_left = true});
+    Gemm(means, means, products.View().Rows(kFeatures, width_), {.transpose_left = true});
+    for (size_t k = 0; k < products.size(); ++k) sums.products.data()[k] += products.data()[k];
+    for (size_t k = 0; k < size_; ++k) sums.belief[k] += total[k];
+  }
+
+  // Returns the squared error. Leaves an item's evidence empty for the next sweep.
+  float SolveRow(FittedSide& side, size_t row, std::span<const float> prior_mean,
+                 std::span<float> belief) {
+    const SparseRow<float> ratings = side.ratings.Row(row);
+    if (side.side == kUserSide) {
+      std::ranges::fill(belief, 0.0F);
+      AddEvidence(width_, ratings, item_beliefs_, 0, belief);
+    } else {
+      std::ranges::copy(evidence_.Row(row), belief.begin());
+      std::ranges::fill(evidence_.Row(row), 0.0F);
+    }
+    const float squared_error = SolveBelief({.side = side.side,
+                                             .prior_mean = prior_mean,
+                                             .prior_precision = side.prior->precision,
+                                             .evidence = belief,
+                                             .count = ratings.size(),
+                                             .noise = model_.noise,
+                                             .weight = side.weights[row]},
+                                            belief);
+    side.weights[row] = belief[WeightSlot(width_)];
+    return squared_error;
+  }
+
+  // Adds the batch of users [first, end) to the evidence of the items that they rated.
+  void AddToItems(size_t first, size_t end, std::vector<uint64_t>& added) {
+    context_.ParallelFor(items_.size(), kBlockRows, [&](size_t begin, size_t stop, int /*thread*/) {
+      for (size_t item = begin; item < stop; ++item) {
+        const SparseRow<float> all = items_.ratings.Row(item);
+        const size_t from = added[item];
+        while (added[item] < all.size() && all.indices[added[item]] < end) ++added[item];
+        const size_t count = added[item] - from;
+        AddEvidence(width_, {all.indices.subspan(from, count), all.values.subspan(from, count)},
+                    user_beliefs_, first, evidence_.Row(item));
+      }
+    });
+  }
+
+  void Estimate(FittedSide& side, const std::vector<SideSums>& parts) {
+    SideSums total(width_);
+    for (const SideSums& part : parts) {
+      total.squared_error += part.squared_error;
+      Axpy(1.0, part.belief, total.belief);
+      for (size_t k = 0; k < part.products.rows(); ++k) {
+        Axpy(1.0, part.products.Row(k), total.products.Row(k));
+      }
+    }
+    Matrix<double> moments(width_, width_);
+    for (size_t i = 0; i < width_; ++i) {
+      for (size_t j = 0; j <= i; ++j) {
+        moments(i, j) = moments(j, i) = total.belief[MomentSlot(width_, i, j)];
+      }
+    }
+    ImprovePrior(side.side,
+                 {.features = side.feature_products,
+                  .cross = total.products.View().Rows(0, kFeatures),
+                  .means = total.products.View().Rows(kFeatures, width_),
+                  .moments = moments},
+                 *side.prior);
+    // As if one more rating were off by the whole deviation.
+    const double noise = (total.squared_error + 1) / static_cast<double>(values_.size() + 1);
+    model_.noise = std::max(1e-4F, static_cast<float>(noise));
+  }
+
+  RatingModel& model_;
+  const Context& context_;
+  size_t width_;
+  size_t size_;  // of a belief
+  std::vector<float> values_;
+  SparseMatrix<float> transposed_;
+  FittedSide users_;
+  FittedSide items_;
+  Matrix<float> user_beliefs_;  // of one batch
+  Matrix<float> item_beliefs_;  // each followed by the item's damped row of V
+  Matrix<float> evidence_;      // of the items
+};
+
+}  // namespace
+
+void FitRatings(const Dataset& dataset, const FitOptions& options, const Context& context,
+                Model& model) {
+  RatingModel& rating = model.rating;
+  rating = {.width = VectorWidth(dataset), .noise = 0.5};
+  SetScale(dataset.matrix.values, model.data, rating);
+  RatingFitter fitter(dataset, static_cast<uint64_t>(options.seed), context, rating);
+  int sweeps = 0;
+  for (bool gaining = true; sweeps < (gaining ? kMostSweeps : kFewestSweeps); ++sweeps) {
+    context.Progress(kRatingStage, sweeps / std::max<double>(kFewestSweeps, sweeps + 1));
+    const float noise = rating.noise;
+    fitter.Sweep();
+    gaining = rating.noise < 0.99F * noise;
+  }
+  context.Progress(kRatingStage, 1);
+  model.columns.predictor = Vectors::Own(fitter.TakeItems());
+  model.summary.ratings = {.factors = static_cast<int64_t>(rating.width) - 2,
+                           .sweeps = sweeps,
+                           .noise = std::sqrt(rating.noise) * rating.deviation};
+}
+
+size_t RatingMemory(const Dataset& dataset, int threads) {
+  const size_t users = dataset.matrix.rows();
+  const size_t items = dataset.matrix.columns;
+  const size_t entries = dataset.matrix.values.size();
+  const size_t belief = BeliefSize(VectorWidth(dataset)) + kFeatures;
+  const size_t finding = sizeof(double) * (entries + (users + items) * kCoordinates) +
+                         SvdMemory(users, items, entries, kCoordinates, threads);
+  const size_t sweeping = sizeof(float) * belief * (2 * items + UsersPerBatch(dataset));
+  const size_t kept = sizeof(float) * (3 * entries + (users + items) * (kFeatures + 5));
+  return kept + sizeof(double) * items * kCoordinates + std::max(finding, sweeping);
+}
+
+}  // namespace rankfold
