@@ -1,0 +1,76 @@
+// What the blend makes of ratings and events. An entry has a strength, above 0, with which it ties
+// its user to its item in fitting, and a signed opinion with which it counts in a query:
+//
+//   rating, at z of the way up the scale   strength z^2 / z0^2, for z0 that of the mean rating
+//                                          opinion  the same near the top, negative below z = 0.4
+//   event total v, in medians              strength log2(1 + v)^0.25
+//                                          opinion  log2(1 + v)^emphasis
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/base/context.h"
+#include "engine/linalg/svd.h"
+#include "engine/model/dataset.h"
+#include "engine/model/model.h"
+
+namespace rankfold::blend {
+
+class Preference {
+ public:
+  // Reads the model's kind, options and summary of the data.
+  explicit Preference(const Model& model);
+
+  // Only a half-life that the user asked for fades a strength.
+  float Strength(double value, Time time) const;
+  // Entries fade from the latest one of the history, so that a user who was away keeps their taste.
+  std::vector<float> Opinions(History history, const BlendSettings& settings) const;
+
+ private:
+  double Level(double rating) const;
+  double DampedCount(double total, double power) const;
+
+  Kind kind_;
+  DataSummary data_;
+  double half_life_;
+  double mean_square_;
+};
+
+// The sum of the sizes of a row's strengths or opinions.
+float DegreeOf(std::span<const float> weights);
+
+// The matrix R of strengths, both ways. Borrows the dataset.
+struct Evidence {
+  const Dataset* dataset = nullptr;
+  std::vector<float> strengths;
+  SparseMatrix<float> by_item;
+  std::vector<float> user_degrees;
+  std::vector<float> item_degrees;
+  std::vector<float> reaches;  // of each item
+  DegreeScale scale;
+
+  static Evidence Weigh(const Dataset& dataset, const Preference& preference,
+                        const Context& context);
+
+  SparseView<float> ByUser() const { return dataset->matrix.View().WithValues(strengths); }
+  size_t users() const { return user_degrees.size(); }
+  size_t items() const { return item_degrees.size(); }
+  // The lesser of the numbers of users and of items that have entries.
+  size_t SmallerSide() const;
+
+  // The SVD of N = Du^-1/2 R Di^-1/2, where Du and Di hold the damped degrees.
+  Svd Decompose(const SvdOptions& options, const Context& context) const;
+};
+
+// How much of each item's strength is recent, against the same share of all strength.
+struct Trends {
+  double recent_share = 1;
+  std::vector<float> boosts;  // all 1 without a half-life
+
+  static Trends Measure(const Evidence& evidence, Time now, double half_life);
+  // `recent` is the item's degree with each entry faded.
+  static float Boost(double degree, double recent, double recent_share);
+};
+
+}  // namespace rankfold::blend
