@@ -1,4 +1,7 @@
 # Finds outside libraries, and names the Debian package of any that is missing.
+# An archive is preferred where there is one: loading shared libraries would take most of a lookup.
+
+add_link_options(LINKER:--as-needed)
 
 # rankfold_find(NAME PACKAGE HEADER file [SUFFIXES dir...] [LIBRARIES name...]) defines lib::NAME.
 function(rankfold_find name package)
@@ -10,11 +13,12 @@ function(rankfold_find name package)
   endif()
   target_include_directories(lib::${name} INTERFACE ${${name}_INCLUDE_DIR})
   foreach(library IN LISTS ARG_LIBRARIES)
-    find_library(${library}_LIBRARY ${library} PATH_SUFFIXES ${ARG_SUFFIXES})
-    if(NOT ${library}_LIBRARY)
+    find_library(${library}_FILE NAMES lib${library}.a ${library} PATH_SUFFIXES ${ARG_SUFFIXES}
+                 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+    if(NOT ${library}_FILE)
       message(FATAL_ERROR "The library ${library} is missing: install ${package}")
     endif()
-    target_link_libraries(lib::${name} INTERFACE ${${library}_LIBRARY})
+    target_link_libraries(lib::${name} INTERFACE ${${library}_FILE})
   endforeach()
 endfunction()
 
@@ -25,3 +29,15 @@ macro(rankfold_package name package)
     message(FATAL_ERROR "${name} is missing: install ${package}")
   endif()
 endmacro()
+
+# Points the targets of the packages found in this folder at their archives, where they have them.
+function(rankfold_prefer_archives)
+  get_directory_property(targets IMPORTED_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(shared ${target} IMPORTED_LOCATION_NONE)
+    string(REGEX REPLACE "\\.so.*" ".a" archive ${shared})
+    if(EXISTS ${archive})
+      set_target_properties(${target} PROPERTIES IMPORTED_LOCATION_NONE ${archive})
+    endif()
+  endforeach()
+endfunction()

@@ -1,17 +1,17 @@
 rankfold_package(OpenMP libgomp1)
 rankfold_package(fmt libfmt-dev)
 rankfold_package(absl libabsl-dev)
+rankfold_prefer_archives()
 rankfold_find(eigen libeigen3-dev HEADER Eigen/Core SUFFIXES eigen3)
 rankfold_find(spectra libspectra-dev HEADER Spectra/SymEigsSolver.h)
 rankfold_find(openblas libopenblas-openmp-dev HEADER cblas.h SUFFIXES openblas-openmp
-              LIBRARIES openblas)
+              LIBRARIES openblas gfortran quadmath)
 rankfold_find(highway libhwy-dev HEADER hwy/highway.h LIBRARIES hwy)
 rankfold_find(icu libicu-dev HEADER unicode/uchar.h LIBRARIES icui18n icuuc icudata)
 rankfold_find(stemmer libstemmer-dev HEADER libstemmer.h LIBRARIES stemmer)
-# Static, because the shared libraries would be loaded at the start of every command.
 rankfold_find(clp coinor-libclp-dev HEADER Clp_C_Interface.h SUFFIXES coin
-              LIBRARIES libClp.a libCoinUtils.a bz2 z)
-rankfold_find(qd libqd-dev HEADER qd/dd_real.h LIBRARIES libqd.a)
+              LIBRARIES Clp CoinUtils bz2 z)
+rankfold_find(qd libqd-dev HEADER qd/dd_real.h LIBRARIES qd)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(rankfold_engine STATIC ${sources})

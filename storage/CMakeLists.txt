@@ -2,7 +2,7 @@ add_subdirectory(formats)
 
 rankfold_package(spdlog libspdlog-dev)
 rankfold_find(xxhash libxxhash-dev HEADER xxhash.h LIBRARIES xxhash)
-# Static, because the shared library registers gflags flags of its own and starts more slowly.
+# Never the shared library, which registers gflags flags of its own.
 rankfold_find(rocksdb librocksdb-dev HEADER rocksdb/db.h
               LIBRARIES librocksdb.a snappy z bz2 lz4 zstd)
 

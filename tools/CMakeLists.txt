@@ -1,4 +1,4 @@
-rankfold_package(gflags libgflags-dev)
+rankfold_find(gflags libgflags-dev HEADER gflags/gflags.h LIBRARIES gflags)
 rankfold_package(tomlplusplus libtomlplusplus-dev)
 
 file(GLOB sources CONFIGURE_DEPENDS common/*.cc)
@@ -8,5 +8,5 @@ target_link_libraries(rankfold_tools PUBLIC rankfold_api)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(rankfold ${sources})
 target_compile_definitions(rankfold PRIVATE RANKFOLD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(rankfold PRIVATE rankfold_tools gflags spdlog::spdlog lib::icu
+target_link_libraries(rankfold PRIVATE rankfold_tools lib::gflags spdlog::spdlog lib::icu lib::highway
                                        tomlplusplus::tomlplusplus)

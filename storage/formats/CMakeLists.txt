@@ -1,7 +1,8 @@
 rankfold_package(simdjson libsimdjson-dev)
 rankfold_find(zlib zlib1g-dev HEADER zlib.h LIBRARIES z)
 rankfold_find(zstd libzstd-dev HEADER zstd.h LIBRARIES zstd)
-rankfold_find(xml libxml2-dev HEADER libxml/HTMLparser.h SUFFIXES libxml2 LIBRARIES xml2)
+rankfold_find(xml libxml2-dev HEADER libxml/HTMLparser.h SUFFIXES libxml2
+              LIBRARIES xml2 icuuc icudata z lzma)
 rankfold_find(md4c libmd4c-dev HEADER md4c.h LIBRARIES md4c)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
