@@ -16,7 +16,9 @@ namespace {
 
 using Words = std::span<const std::string>;
 
-std::vector<CommandGroup> AllCommands() { return {}; }
+std::vector<CommandGroup> AllCommands() {
+  return {DataCommands(), ModelCommands(), QueryCommands(), UpkeepCommands()};
+}
 
 struct CommonOptions {
   OutputFormat format = OutputFormat::kTable;
