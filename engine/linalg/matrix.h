@@ -8,21 +8,24 @@
 
 namespace rankfold {
 
-// Aligned to a cache line. A large block asks for huge pages, which are quicker to fault in and to
-// read at random.
-void* AllocateAligned(size_t bytes);
-void FreeAligned(void* block, size_t bytes);
+// Zeros, aligned to a cache line. A large block comes straight from the kernel, in huge pages, and
+// costs nothing until some thread first touches it.
+void* AllocateZeros(size_t bytes);
+void FreeZeros(void* block, size_t bytes);
 
+// For a vector of numbers that is sized only once.
 template <class T>
-struct CacheLineAllocator {
+struct ZeroAllocator {
   using value_type = T;
+  static_assert(std::is_arithmetic_v<T>);
 
-  CacheLineAllocator() = default;
+  ZeroAllocator() = default;
   template <class Other>
-  explicit CacheLineAllocator(const CacheLineAllocator<Other>& /*other*/) {}
-  T* allocate(size_t count) { return static_cast<T*>(AllocateAligned(count * sizeof(T))); }
-  void deallocate(T* values, size_t count) { FreeAligned(values, count * sizeof(T)); }
-  bool operator==(const CacheLineAllocator&) const = default;
+  explicit ZeroAllocator(const ZeroAllocator<Other>& /*other*/) {}
+  T* allocate(size_t count) { return static_cast<T*>(AllocateZeros(count * sizeof(T))); }
+  void deallocate(T* values, size_t count) { FreeZeros(values, count * sizeof(T)); }
+  void construct(T* /*value*/) {}
+  bool operator==(const ZeroAllocator&) const = default;
 };
 
 // T is const for a view that only reads.
@@ -73,7 +76,7 @@ class Matrix {
  private:
   size_t rows_ = 0;
   size_t columns_ = 0;
-  std::vector<T, CacheLineAllocator<T>> values_;
+  std::vector<T, ZeroAllocator<T>> values_;
 };
 
 }  // namespace rankfold

@@ -7,6 +7,7 @@
 #define HWY_TARGET_INCLUDE "engine/linalg/panel_kernels.cc"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 // Loops over registers must be unrolled, or their arrays stay in memory.
@@ -56,10 +57,19 @@ class Strip {
   hn::Vec<Tag> parts_[kVectors];
 };
 
+// Asks for the row of a panel that entry i + 40 will need.
+template <size_t kWidth, class T>
+HWY_INLINE void FetchAhead(const T* panel, std::span<const uint32_t> indices, size_t i) {
+  if constexpr (kWidth > 1) {
+    const T* row = panel + indices[std::min(i + 40, indices.size() - 1)] * kWidth;
+    RANKFOLD_UNROLL for (size_t j = 0; j < kWidth; j += 64 / sizeof(T)) hwy::Prefetch(row + j);
+  }
+}
+
 template <class T, size_t kWidth>
 void GramRows(const GramPass<T>& pass) {
-  const uint32_t* indices = pass.rows.indices.data();
-  const T* values = pass.rows.values.data();
+  const std::span<const uint32_t> indices = pass.rows.indices;
+  const std::span<const T> values = pass.rows.values;
   const T* x = pass.x;
   T* y = pass.y;
   for (size_t row = 0; row < pass.rows.rows(); ++row) {
@@ -71,6 +81,11 @@ void GramRows(const GramPass<T>& pass) {
     odd.Clear();
     size_t i = begin;
     for (; i + 1 < end; i += 2) {
+      // The random reads hide these two streams from the processor's own prefetching.
+      hwy::Prefetch(indices.data() + i + 256);
+      hwy::Prefetch(values.data() + i + 256);
+      FetchAhead<kWidth>(x, indices, i);
+      FetchAhead<kWidth>(x, indices, i + 1);
       even.Add(values[i], x + indices[i] * kWidth);
       odd.Add(values[i + 1], x + indices[i + 1] * kWidth);
     }
@@ -83,7 +98,10 @@ void GramRows(const GramPass<T>& pass) {
     product.Clear();
     product.Add(pass.scale, even);
     product.AddTo(weight, pass.total);
-    for (i = begin; i < end; ++i) product.AddTo(values[i], y + indices[i] * kWidth);
+    for (i = begin; i < end; ++i) {
+      FetchAhead<kWidth>(y, indices, i);
+      product.AddTo(values[i], y + indices[i] * kWidth);
+    }
   }
 }
 
@@ -101,7 +119,7 @@ HWY_INLINE void AddTile(const T* left, const T* right, size_t depth, T* tile) {
   for (size_t t = 0; t < depth; ++t) {
     Strip<T> row;
     row.Load(right + t * kPanelWidth);
-    __builtin_prefetch(left + (t + 48) * kPanelWidth);
+    hwy::Prefetch(left + (t + 48) * kPanelWidth);
     RANKFOLD_UNROLL for (size_t i = 0; i < kTileRows<T>; ++i) {
       sums[i].Add(left[i * kRowStep + t * kDepthStep], row);
     }

@@ -22,17 +22,48 @@ Solver ChooseSolver(size_t side, size_t entries, size_t count) {
   return count <= kPanelWidth && entries < 20000 ? Solver::kSpectra : Solver::kBlock;
 }
 
-// Makes the largest entry of each column positive.
-void FixSigns(MatrixView<double> vectors) {
-  std::vector<double> largest(vectors.columns);
-  for (size_t i = 0; i < vectors.rows; ++i) {
-    for (size_t j = 0; j < vectors.columns; ++j) {
-      if (std::abs(vectors(i, j)) > std::abs(largest[j])) largest[j] = vectors(i, j);
+// For each column, the sign that makes its largest entry positive.
+std::vector<double> FixedSigns(std::span<const Panel<double>> panels, const Context& context) {
+  std::vector<double> signs(panels.size() * kPanelWidth);
+  context.ParallelFor(panels.size(), 1, [&](size_t p, size_t /*end*/, int /*thread*/) {
+    std::array<double, kPanelWidth> highest{};
+    std::array<double, kPanelWidth> lowest{};
+    for (size_t i = 0; i < panels[p].rows(); ++i) {
+      for (size_t j = 0; j < kPanelWidth; ++j) {
+        highest[j] = std::max(highest[j], panels[p](i, j));
+        lowest[j] = std::min(lowest[j], panels[p](i, j));
+      }
     }
-  }
-  for (size_t i = 0; i < vectors.rows; ++i) {
-    for (size_t j = 0; j < vectors.columns; ++j) vectors(i, j) *= std::copysign(1.0, largest[j]);
-  }
+    for (size_t j = 0; j < kPanelWidth; ++j) {
+      signs[p * kPanelWidth + j] = highest[j] >= -lowest[j] ? 1 : -1;
+    }
+  });
+  return signs;
+}
+
+// The columns that `order` names, without the rows of padding, and with their signs fixed.
+Matrix<double> JoinColumns(std::span<const Panel<double>> panels, size_t rows,
+                           std::span<const size_t> order, const Context& context) {
+  const std::vector<double> signs = FixedSigns(panels, context);
+  Matrix<double> result(rows, order.size());
+  context.ParallelFor(rows, 4096, [&](size_t begin, size_t end, int /*thread*/) {
+    for (size_t i = begin; i < end; ++i) {
+      for (size_t j = 0; j < order.size(); ++j) {
+        const size_t column = order[j];
+        result(i, j) = signs[column] * panels[column / kPanelWidth](i, column % kPanelWidth);
+      }
+    }
+  });
+  return result;
+}
+
+template <class T>
+std::vector<Panel<double>> InDouble(std::vector<Panel<T>> panels, const Context& context) {
+  std::vector<Panel<double>> result(panels.size());
+  context.ParallelFor(panels.size(), 1, [&](size_t p, size_t /*end*/, int /*thread*/) {
+    result[p] = Cast<double>(std::exchange(panels[p], {}).View());
+  });
+  return result;
 }
 
 // Tries the quickest way first, and more careful ones while the result fails its checks.
@@ -116,11 +147,7 @@ class Decomposition {
     const auto positive = [&](double value) { return value > kZeroEigenvalue * values[0]; };
     KeepLeading(std::ranges::count_if(values, positive), solution);
     if (values.empty()) return std::nullopt;
-    EigenSolution<double> result{.values = values};
-    for (Panel<T>& panel : solution.vectors) {
-      result.vectors.push_back(Cast<double>(std::exchange(panel, {}).View()));
-    }
-    return result;
+    return EigenSolution<double>{values, InDouble(std::move(solution.vectors), context_)};
   }
 
   template <class T>
@@ -154,21 +181,6 @@ class Decomposition {
     }
   }
 
-  // The columns of the solution that `order` names.
-  Matrix<double> RightVectors(const EigenSolution<double>& solution,
-                              std::span<const size_t> order) const {
-    Matrix<double> right(matrix_.view().sparse.columns, order.size());
-    context_.ParallelFor(right.rows(), 1024, [&](size_t begin, size_t end, int /*thread*/) {
-      for (size_t i = begin; i < end; ++i) {
-        for (size_t j = 0; j < order.size(); ++j) {
-          right(i, j) = solution.vectors[order[j] / kPanelWidth](i, order[j] % kPanelWidth);
-        }
-      }
-    });
-    FixSigns(right.View());
-    return right;
-  }
-
   Svd Assemble(Solver solver, const EigenSolution<double>& solution,
                std::span<const double> residuals) const {
     // Measuring can swap values that are nearly equal.
@@ -179,7 +191,9 @@ class Decomposition {
     const std::span<const size_t> kept(order.data(), std::min(rank_, order.size()));
 
     const double norm = matrix_.unit() * std::sqrt(matrix_.view().squares);
-    Svd svd{.right = RightVectors(solution, kept), .solver = solver, .frobenius_norm = norm};
+    Svd svd{.right = JoinColumns(solution.vectors, matrix_.view().sparse.columns, kept, context_),
+            .solver = solver,
+            .frobenius_norm = norm};
     double share = 0;
     for (const size_t i : kept) {
       svd.singular_values.push_back(norm * std::sqrt(values[i]));
