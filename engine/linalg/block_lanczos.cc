@@ -102,7 +102,7 @@ class BlockLanczos {
   }
 
   void Restart(const Eigenpairs& ritz) {
-    const size_t kept = PaddedToPanels(problem_.count + (capacity_ - problem_.count) / 4);
+    const size_t kept = PaddedToPanels(problem_.count + (capacity_ - problem_.count) / 6);
     algebra_.Rotate({basis_.data(), used_}, ritz.vectors.View().Columns(0, kept));
     std::swap(basis_[kept / kPanelWidth], basis_[used_]);
     used_ = kept / kPanelWidth;

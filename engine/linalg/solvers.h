@@ -79,7 +79,7 @@ template <class T>
 EigenSolution<T> SolveByBlockLanczos(const EigenProblem<T>& problem, const Context& context);
 
 // The columns that SolveByBlockLanczos keeps at most, for `count` pairs.
-constexpr size_t LanczosCapacity(size_t count) { return PaddedToPanels(2 * count + 320); }
+constexpr size_t LanczosCapacity(size_t count) { return PaddedToPanels(count * 3 / 2 + 224); }
 
 // Spectra's implicitly restarted Lanczos; an iteration is one restart.
 EigenSolution<double> SolveBySpectra(const EigenProblem<double>& problem);
