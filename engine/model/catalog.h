@@ -2,7 +2,6 @@
 #pragma once
 
 #include <limits>
-#include <optional>
 #include <string_view>
 
 #include "engine/model/arrays.h"
@@ -22,11 +21,13 @@ struct Catalog {
   Array<Position> positions;  // by number; kGone for one that was deleted
   StringArray tags;           // the distinct tags, case-folded, in byte order
   SparseArray tagged;         // the positions that have each tag
+  SparseArray tags_of;        // the tags that each position has
 
   static Catalog From(const Labels& labels);
 
   size_t size() const { return ids.size(); }
-  std::optional<Position> Find(std::string_view id) const;
+  // Its tags are case-folded.
+  Label LabelAt(Position position) const;
   std::span<const Position> WithTag(std::string_view folded_tag) const;
 
   static void Fields(auto& self, auto&& visit) {
@@ -38,6 +39,7 @@ struct Catalog {
     visit(self.positions, {.name = "positions"});
     visit(self.tags, {.name = "tags"});
     visit(self.tagged, {.name = "tagged"});
+    visit(self.tags_of, {.name = "tags_of"});
   }
 };
 

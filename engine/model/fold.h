@@ -55,7 +55,7 @@ class Predictor {
 };
 
 std::unique_ptr<Folder> MakeFolder(const Model& model);
-// Null if the model's values cannot be predicted: those of events and of text.
+// Null if the model's scores are not on the scale of the stored values.
 std::unique_ptr<Predictor> MakePredictor(const Model& model);
 
 }  // namespace rankfold

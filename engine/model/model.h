@@ -79,7 +79,8 @@ struct SpectralModel {
   Array<double> centroid;
   std::vector<double> projected_centroid;  // V' centroid
   double centroid_square = 0;
-  double mean_length = 0;  // of a document, in terms
+  double mean_length = 0;     // of a document, in terms
+  double enough_entries = 1;  // a column with fewer is less similar to everything
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.unit, {.name = "unit"});
@@ -88,6 +89,7 @@ struct SpectralModel {
     visit(self.projected_centroid, {.name = "projected_centroid"});
     visit(self.centroid_square, {.name = "centroid_square"});
     visit(self.mean_length, {.name = "mean_length"});
+    visit(self.enough_entries, {.name = "enough_entries"});
   }
 };
 

@@ -1,0 +1,112 @@
+#include "engine/model/fit.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/model/lexical.h"
+#include "engine/model/spectral.h"
+#include "engine/model/weighting.h"
+
+namespace rankfold {
+namespace {
+
+Method ChooseMethod(Kind kind, const FitOptions& options, const Context& context) {
+  const bool shapes_matrix = options.weighting != Weighting::kAuto || options.center;
+  if (options.method == Method::kBest && kind == Kind::kMatrix) {
+    throw UsageError("a matrix has only --method svd");
+  }
+  if (options.method == Method::kBest && shapes_matrix) {
+    throw UsageError("--weighting and --center go with --method svd");
+  }
+  if (options.method || kind == Kind::kMatrix) return options.method.value_or(Method::kSvd);
+  if (shapes_matrix) context.Notice("using --method svd, which --weighting and --center go with");
+  return shapes_matrix ? Method::kSvd : Method::kBest;
+}
+
+DataSummary Summarize(const Dataset& dataset) {
+  constexpr size_t kSample = 10'000;
+  const std::vector<double>& values = dataset.matrix.values;
+  std::vector<double> sample;
+  for (size_t e = 0; e < values.size(); e += 1 + values.size() / kSample)
+    sample.push_back(values[e]);
+  std::ranges::sort(sample);
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  return {.entries = values.size(),
+          .lowest = lowest,
+          .highest = highest,
+          .mean = dataset.MeanValue(),
+          .typical = sample[sample.size() / 2],
+          .latest = dataset.times.empty() ? kNoTime : std::ranges::max(dataset.times)};
+}
+
+void CountEntries(const Dataset& dataset, Model& model) {
+  const SparseMatrix<double>& matrix = dataset.matrix;
+  std::vector<uint32_t> row_counts(matrix.rows());
+  for (size_t i = 0; i < matrix.rows(); ++i) row_counts[i] = matrix.Row(i).size();
+  std::vector<uint32_t> column_counts = dataset.ColumnCounts();
+  std::vector<double> popularity(column_counts.begin(), column_counts.end());
+  const double half_life = model.options.half_life.value_or(0);
+  if (half_life > 0 && !dataset.times.empty()) {
+    std::ranges::fill(popularity, 0);
+    for (size_t e = 0; e < matrix.indices.size(); ++e) {
+      popularity[matrix.indices[e]] += Fade(dataset.times[e], model.data.latest, half_life);
+    }
+  }
+  const auto as_floats = [](const auto& values) {
+    return Array<float>::Own(std::vector<float>(values.begin(), values.end()));
+  };
+  model.rows.popularity = as_floats(row_counts);
+  model.rows.counts = Array<uint32_t>::Own(std::move(row_counts));
+  model.columns.popularity = as_floats(popularity);
+  model.columns.counts = Array<uint32_t>::Own(std::move(column_counts));
+}
+
+double Gigabytes(size_t bytes) { return static_cast<double>(bytes) / 1e9; }
+
+}  // namespace
+
+size_t RankThatFits(size_t wanted, const FitOptions& options, const FitResources& resources,
+                    const std::function<size_t(size_t)>& bytes, const Context& context) {
+  constexpr size_t kLeastUseful = 8;
+  size_t rank = wanted;
+  while (!options.rank && rank > kLeastUseful && bytes(rank) > resources.memory) rank -= rank / 8;
+  if (bytes(rank) > resources.memory) {
+    throw Error("a build at rank {} needs about {:.2f} GB more memory, and {:.2f} GB is free: {}",
+                rank, Gigabytes(bytes(rank)), Gigabytes(resources.memory),
+                rank > kLeastUseful ? "lower --rank" : "use a larger machine or less data");
+  }
+  if (rank < wanted) {
+    context.Notice(fmt::format("lowered the rank from {} to {} to fit in {:.2f} GB of free memory",
+                               wanted, rank, Gigabytes(resources.memory)));
+  }
+  return rank;
+}
+
+Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources& resources,
+          const Context& context) {
+  CheckOptions(options);
+  Model model{.kind = dataset.kind, .options = options};
+  model.summary.method = ChooseMethod(dataset.kind, options, context);
+  if (dataset.matrix.values.empty()) {
+    if (dataset.kind == Kind::kMatrix) {
+      throw StateError("every value is zero, so there is nothing to factor");
+    }
+    throw StateError("there is nothing to build from: ingest some {} first",
+                     dataset.kind == Kind::kText ? "text" : NameOf(dataset.kind));
+  }
+  if (options.half_life > 0 && dataset.times.empty()) {
+    throw UsageError("--half-life needs times, and the data has none");
+  }
+  context.LimitBlasThreads();
+  model.data = Summarize(dataset);
+  model.row_names = Catalog::From(dataset.rows);
+  model.column_names = Catalog::From(dataset.columns);
+  CountEntries(dataset, model);
+
+  const bool best = model.summary.method == Method::kBest;
+  FitSpectral(dataset, options, resources, context, model);
+  if (best && dataset.kind == Kind::kText) FitLexical(dataset, context, model);
+  return model;
+}
+
+}  // namespace rankfold

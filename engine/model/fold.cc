@@ -1,0 +1,15 @@
+#include "engine/model/fold.h"
+
+#include "engine/model/spectral.h"
+
+namespace rankfold {
+
+std::unique_ptr<Folder> MakeFolder(const Model& model) { return MakeSpectralFolder(model); }
+
+std::unique_ptr<Predictor> MakePredictor(const Model& model) {
+  const Weighting weighting = model.summary.weighting;
+  const bool keeps_scale = weighting == Weighting::kNone || weighting == Weighting::kBiases;
+  return keeps_scale ? MakeSpectralPredictor(model) : nullptr;
+}
+
+}  // namespace rankfold

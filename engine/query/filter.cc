@@ -1,0 +1,46 @@
+#include "engine/query/filter.h"
+
+#include <algorithm>
+#include <span>
+
+#include "engine/text/analyzer.h"
+
+namespace rankfold {
+namespace {
+
+std::vector<Position> WithAnyTag(const LiveNames& names, std::span<const std::string> tags) {
+  std::vector<Position> positions;
+  for (const std::string& tag : tags) {
+    const std::string folded = FoldText(tag);
+    std::ranges::copy_if(names.fitted().WithTag(folded), std::back_inserter(positions),
+                         [&](Position position) { return !names.PatchAt(position); });
+    names.ForEachPatch([&](Position position, const Patch& patch) {
+      const auto same = [&](const std::string& other) { return FoldText(other) == folded; };
+      if (patch.label && std::ranges::any_of(patch.label->tags, same))
+        positions.push_back(position);
+    });
+  }
+  return positions;
+}
+
+}  // namespace
+
+Filter::Filter(const LiveNames& names, const FilterRules& rules) : names_(names) {
+  const auto keep = [&](const std::vector<Position>& positions) {
+    std::vector<bool> kept(names.size());
+    for (const Position position : positions)
+      kept[position] = allowed_.empty() || allowed_[position];
+    allowed_ = std::move(kept);
+  };
+  const auto drop = [&](const std::vector<Position>& positions) {
+    if (!positions.empty()) allowed_.resize(names.size(), true);
+    for (const Position position : positions) allowed_[position] = false;
+  };
+  if (rules.only) keep(*rules.only);
+  for (const std::string& tag : rules.all_tags) keep(WithAnyTag(names, {&tag, 1}));
+  if (!rules.any_tags.empty()) keep(WithAnyTag(names, rules.any_tags));
+  drop(WithAnyTag(names, rules.no_tags));
+  drop(rules.exclude);
+}
+
+}  // namespace rankfold

@@ -1,0 +1,45 @@
+// The exact top N of one axis, in O(kn): the same list as a full sort of Score, with ties by id.
+//
+// Fast products, one query's or a batch's, only shortlist, with a margin for their rounding. Every
+// score that is returned comes from Score, so a query gets the same answer alone and in a batch.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "engine/model/space.h"
+#include "engine/query/live_names.h"
+
+namespace rankfold {
+
+// What a query's dense part is multiplied with.
+enum class Measure {
+  kFactors,
+  kEmbedding,
+  kSimilarity,  // the embedding, times its scale and the query's, held to [-1, 1]
+};
+
+struct ScanRequest {
+  Query query;
+  float scale = 1;  // the query's, for kSimilarity
+  size_t top = 0;
+  float min_score = -std::numeric_limits<float>::infinity();
+  // Asked only about candidates whose score is high enough. Must refuse those that do not exist.
+  std::function<bool(Position)> allows;
+};
+
+struct Scored {
+  Position position = 0;
+  float score = 0;
+};
+
+float Score(const Space& space, Measure measure, const ScanRequest& request, Position candidate);
+
+// A list for each request, best first. Runs on the calling thread.
+std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names, Measure measure,
+                                      std::span<const ScanRequest> requests);
+
+}  // namespace rankfold

@@ -1,0 +1,124 @@
+#include "engine/query/text_query.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/linalg/kernels.h"
+#include "engine/model/lexical.h"
+#include "engine/model/spectral.h"
+
+namespace rankfold {
+namespace {
+
+constexpr float kLatentWeight = 0.5;
+constexpr float kFeedbackWeight = 0.5;
+constexpr size_t kFeedbackDocuments = 5;
+// The leading documents are sought among this many lexical matches, which saves a second scan.
+constexpr size_t kFeedbackPool = 50;
+
+float SaturatedCountIn(const Patch& document, Position term, const Model& model) {
+  const Cell* cell = FindCell(document.history, term);
+  if (cell == nullptr) return 0;
+  double length = 0;
+  for (const Cell& other : document.history) length += other.value;
+  return SaturatedCount(cell->value, length, model.spectral.mean_length);
+}
+
+void KeepBest(std::vector<Scored>& list, size_t count) {
+  const auto end = list.begin() + static_cast<ptrdiff_t>(std::min(count, list.size()));
+  std::partial_sort(list.begin(), end, list.end(), [](const Scored& left, const Scored& right) {
+    return std::tie(right.score, left.position) < std::tie(left.score, right.position);
+  });
+  list.erase(end, list.end());
+}
+
+}  // namespace
+
+TextQuery::TextQuery(const LiveModel& live, std::vector<Cell> terms)
+    : live_(live), terms_(std::move(terms)) {
+  const Placement row = live.folder().PlaceRow(live.space(Axis::kColumns), terms_);
+  row_scale_ = row.scale;
+  request_.query.dense.resize(row.factors.size());
+  Axpy(row_scale_, row.factors, request_.query.dense);
+  if (live.model().summary.method == Method::kSvd) return;
+
+  const std::vector<float> scores = Bm25Scores();
+  SparseVector& bonus = request_.query.bonus = SparseVector::FromDense(scores);
+  if (!bonus.values.empty()) {
+    const float scale = (1 - kLatentWeight) / std::ranges::max(bonus.values);
+    for (float& value : bonus.values) value *= scale;
+    for (float& weight : term_weights_) weight *= scale;
+  }
+  request_.scale = kLatentWeight;
+  AddFeedback();
+}
+
+std::vector<float> TextQuery::Bm25Scores() {
+  const LiveNames& documents = live_.names(Axis::kRows);
+  const Model& model = live_.model();
+  // Each term's saturated counts in the documents that changed.
+  std::vector<std::vector<Scored>> newer(terms_.size());
+  documents.ForEachPatch([&](Position position, const Patch& document) {
+    for (size_t t = 0; t < terms_.size(); ++t) {
+      const float weight = SaturatedCountIn(document, terms_[t].position, model);
+      if (weight > 0) newer[t].push_back({position, weight});
+    }
+  });
+
+  std::vector<float> scores(documents.size());
+  for (size_t t = 0; t < terms_.size(); ++t) {
+    const SparseRow<float> postings = model.columns.links.Row(terms_[t].position);
+    const auto weight = static_cast<float>(
+        terms_[t].value *
+        Bm25InverseFrequency(documents.size(), postings.size() + newer[t].size()));
+    term_weights_.push_back(weight);
+    for (size_t i = 0; i < postings.size(); ++i) {
+      scores[postings.indices[i]] += weight * postings.values[i];
+    }
+  }
+  documents.ForEachPatch([&](Position position, const Patch& /*patch*/) { scores[position] = 0; });
+  for (size_t t = 0; t < terms_.size(); ++t) {
+    for (const Scored& one : newer[t]) scores[one.position] += term_weights_[t] * one.score;
+  }
+  return scores;
+}
+
+void TextQuery::AddFeedback() {
+  const Space& documents = live_.space(Axis::kRows);
+  const SparseVector& bonus = request_.query.bonus;
+  std::vector<Scored> leading(bonus.indices.size());
+  for (size_t i = 0; i < leading.size(); ++i) leading[i] = {bonus.indices[i], bonus.values[i]};
+  KeepBest(leading, kFeedbackPool);
+  for (Scored& one : leading) {
+    one.score = Score(documents, Measure::kSimilarity, request_, one.position);
+  }
+  KeepBest(leading, kFeedbackDocuments);
+
+  std::vector<float>& dense = request_.query.dense;
+  for (const Scored& one : leading) {
+    const float weight = kFeedbackWeight / static_cast<float>(leading.size());
+    Axpy(weight * documents.Scale(one.position), documents.Embedding(one.position), dense);
+  }
+  request_.scale = kLatentWeight * CosineScale(dense, 1);
+}
+
+float TextQuery::TermWeight(size_t term, Position document) const {
+  const Position position = terms_[term].position;
+  const auto& patch = live_.names(Axis::kRows).PatchAt(document);
+  return term_weights_[term] * (patch
+                                    ? SaturatedCountIn(*patch, position, live_.model())
+                                    : ValueAt(live_.model().columns.links.Row(position), document));
+}
+
+std::vector<float> TextQuery::Shares(Position document) const {
+  const Space& documents = live_.space(Axis::kRows);
+  std::vector<float> shares =
+      live_.folder().RowShares(live_.space(Axis::kColumns), terms_, documents.Embedding(document));
+  for (size_t t = 0; t < shares.size(); ++t) {
+    shares[t] *= row_scale_ * request_.scale * documents.Scale(document);
+    if (!term_weights_.empty()) shares[t] += TermWeight(t, document);
+  }
+  return shares;
+}
+
+}  // namespace rankfold
