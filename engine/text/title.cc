@@ -39,7 +39,9 @@ TitleParts SplitTitle(std::string_view title) {
 }
 
 std::string FoldTrimmed(std::string_view text) {
-  return FoldText(absl::StripAsciiWhitespace(text));
+  std::string folded = FoldText(text);
+ absl::RemoveExtraAsciiWhitespace(&folded);
+ return folded;
 }
 
 }  // namespace
