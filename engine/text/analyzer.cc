@@ -2,7 +2,6 @@
 // an ending such as ++ or #. A token's terms depend on nothing else, so they are worked out once.
 #include "engine/text/analyzer.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 #include <libstemmer.h>
@@ -13,6 +12,7 @@
 
 #include "engine/base/error.h"
 #include "engine/text/stop_words.h"
+#include "engine/text/token_memory.h"
 #include "engine/text/unicode.h"
 
 namespace rankfold {
@@ -22,7 +22,6 @@ using TermVisitor = std::function<void(std::string_view term, std::string_view w
 
 // Anything longer is encoded data, not a word. It also lets a length fit in one byte.
 constexpr size_t kLongestToken = 200;
-constexpr size_t kMostRememberedTokens = 900'000;
 
 bool IsWordGlyph(Glyph glyph) { return glyph <= Glyph::kDigit; }
 bool IsJoiner(Glyph glyph) { return glyph >= Glyph::kApostrophe && glyph <= Glyph::kUnderscore; }
@@ -81,8 +80,8 @@ Stemmer MakeStemmer(std::string_view language) {
                    fmt::join(known, ", "));
 }
 
-// A token's terms, packed so that the usual single short term needs no allocation. Each is three
-// bytes (the word's offset in the token, the word's length, the term's length) and the term.
+// A token's terms, packed. Each is three bytes (the word's offset in the token, the word's length,
+// the term's length) and the term.
 class TokenTerms {
  public:
   void Add(std::string_view term, std::string_view word, std::string_view token) {
@@ -92,10 +91,12 @@ class TokenTerms {
     packed_ += term;
   }
 
-  void Visit(std::string_view token, const TermVisitor& visit) const {
-    const auto byte = [&](size_t i) -> size_t { return static_cast<uint8_t>(packed_[i]); };
-    for (size_t i = 0; i < packed_.size(); i += 3 + byte(i + 2)) {
-      visit({packed_.data() + i + 3, byte(i + 2)}, {token.data() + byte(i), byte(i + 1)});
+  std::string Take() { return std::move(packed_); }
+
+  static void Visit(std::string_view token, std::string_view packed, const TermVisitor& visit) {
+    const auto byte = [&](size_t i) -> size_t { return static_cast<uint8_t>(packed[i]); };
+    for (size_t i = 0; i < packed.size(); i += 3 + byte(i + 2)) {
+      visit({packed.data() + i + 3, byte(i + 2)}, {token.data() + byte(i), byte(i + 1)});
     }
   }
 
@@ -204,18 +205,16 @@ class TermRules {
 struct Analyzer::State {
   explicit State(std::string_view language) : rules(language) {}
 
-  void VisitToken(std::string_view token, const TermVisitor& visit) {
-    if (token.size() > kLongestToken) return;
-    auto known = remembered.find(absl::string_view(token.data(), token.size()));
-    if (known == remembered.end()) {
-      if (remembered.size() == kMostRememberedTokens) remembered.clear();
-      known = remembered.emplace(std::string(token), rules.TermsOf(token)).first;
-    }
-    known->second.Visit(token, visit);
+  void VisitTokens(std::span<const std::string_view> tokens, const TermVisitor& visit) {
+    memory.ForEach(
+        tokens, [&](std::string_view token) { return rules.TermsOf(token).Take(); },
+        [&](std::string_view token, std::string_view packed) {
+          TokenTerms::Visit(token, packed, visit);
+        });
   }
 
   TermRules rules;
-  absl::flat_hash_map<std::string, TokenTerms> remembered;
+  TokenMemory memory;
   std::optional<WordSplitter> splitter;  // made when first needed: its dictionaries are large
 };
 
@@ -224,21 +223,27 @@ Analyzer::Analyzer(std::string_view language) : state_(std::make_unique<State>(l
 Analyzer::~Analyzer() = default;
 
 void Analyzer::ForEachTerm(std::string_view text, const TermVisitor& visit) {
+  std::array<std::string_view, TokenMemory::kBatch> batch;
+  size_t waiting = 0;
+  const auto add = [&](std::string_view token) {
+    if (token.size() <= kLongestToken) batch[waiting++] = token;
+    if (waiting == batch.size())
+      state_->VisitTokens({batch.data(), std::exchange(waiting, 0)}, visit);
+  };
   for (size_t begin = 0; begin < text.size();) {
     const Character first = CharacterAt(text, begin);
     size_t end = begin + first.bytes;
     if (IsWordGlyph(first.glyph)) {
       end = TokenEnd(text, begin);
-      state_->VisitToken(text.substr(begin, end - begin), visit);
+      add(text.substr(begin, end - begin));
     } else if (IsUnspaced(first.glyph)) {
       end = RunEnd(text, begin, IsUnspaced);
       if (!state_->splitter) state_->splitter.emplace();
-      state_->splitter->ForEachWord(text.substr(begin, end - begin), [&](std::string_view word) {
-        state_->VisitToken(word, visit);
-      });
+      state_->splitter->ForEachWord(text.substr(begin, end - begin), add);
     }
     begin = end;
   }
+  state_->VisitTokens({batch.data(), waiting}, visit);
 }
 
 std::string FoldText(std::string_view text) { return RemoveAccents(FoldCase(text)); }

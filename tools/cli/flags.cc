@@ -30,8 +30,8 @@ class RegisteredFlag {
  private:
   template <class T>
   void Register() {
-    const gflags::FlagRegisterer registerer(name_.c_str(), help_.c_str(), __FILE__,
-                                            &value_.emplace<T>(), &default_.emplace<T>());
+    [[maybe_unused]] const gflags::FlagRegisterer registerer(
+        name_.c_str(), help_.c_str(), __FILE__, &value_.emplace<T>(), &default_.emplace<T>());
   }
 
   Option option_;

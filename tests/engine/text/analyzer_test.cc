@@ -64,6 +64,20 @@ TEST_CASE("each term points at its word, also when the token is remembered") {
   CHECK(places == "Running@0 ERR@8 1@12 ERR-1@8 Running@14 ");
 }
 
+TEST_CASE("terms stay right while the memory of tokens grows and starts afresh") {
+  Analyzer analyzer("none");
+  size_t wrong = 0;
+  size_t seen = 0;
+  for (int i = 0; i < 100'000; ++i) {
+    analyzer.ForEachTerm(fmt::format("{:x<190} {}", i, i / 7), [&](auto term, auto word) {
+      wrong += term == word ? 0 : 1;
+      ++seen;
+    });
+  }
+  CHECK(wrong == 0);
+  CHECK(seen == 200'000);
+}
+
 TEST_CASE("encoded data and broken bytes are passed over") {
   CHECK(Terms("cat " + std::string(5000, 'x') + " dog") == "cat dog");
   CHECK(Terms("cat\xFF\xC3 dog\xE2\x82") == "cat dog");
