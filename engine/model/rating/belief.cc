@@ -10,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "engine/model/rating/belief.cc"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 // LAPACK takes ten times as long on matrices this small.
@@ -113,6 +114,45 @@ float SolveAtAnyWidth(const RowProblem& problem, float* belief) {
                                                 : SolveAtWidth<kWidthStep>(problem, belief);
 }
 
+// Adds kCount observations in one pass, and meanwhile fetches the beliefs of as many `ahead`.
+template <size_t kCount>
+HWY_INLINE void AddGroup(size_t width, const Observation* group, const Observation* ahead,
+                         float* HWY_RESTRICT evidence) {
+  const Lanes tag;
+  float squares = evidence[WeightSlot(width)];
+  for (size_t slot = 0; slot < width; slot += hn::Lanes(tag)) {
+    auto sum = hn::LoadU(tag, evidence + slot);
+#pragma GCC unroll 4
+    for (size_t j = 0; j < kCount; ++j) {
+      hwy::Prefetch(ahead[j].belief + slot);
+      sum = hn::MulAdd(hn::Set(tag, group[j].rating), hn::LoadU(tag, group[j].belief + slot), sum);
+    }
+    hn::StoreU(sum, tag, evidence + slot);
+  }
+  for (size_t slot = width; slot < BeliefSize(width); slot += hn::Lanes(tag)) {
+    auto sum = hn::LoadU(tag, evidence + slot);
+#pragma GCC unroll 4
+    for (size_t j = 0; j < kCount; ++j) {
+      hwy::Prefetch(ahead[j].belief + slot);
+      sum = hn::Add(sum, hn::LoadU(tag, group[j].belief + slot));
+    }
+    hn::StoreU(sum, tag, evidence + slot);
+  }
+  for (size_t j = 0; j < kCount; ++j) {
+    squares += group[j].rating * group[j].rating * group[j].belief[WeightSlot(width)];
+  }
+  evidence[WeightSlot(width)] = squares;
+}
+
+void AddObservations(size_t width, std::span<const Observation> all, float* evidence) {
+  constexpr size_t kGroup = 4;
+  size_t i = 0;
+  for (; i + kGroup <= all.size(); i += kGroup) {
+    AddGroup<kGroup>(width, &all[i], &all[std::min(i + kGroup, all.size() - kGroup)], evidence);
+  }
+  for (; i < all.size(); ++i) AddGroup<1>(width, &all[i], &all.back(), evidence);
+}
+
 }  // namespace rankfold::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -120,6 +160,7 @@ HWY_AFTER_NAMESPACE();
 namespace rankfold {
 
 HWY_EXPORT(SolveAtAnyWidth);
+HWY_EXPORT(AddObservations);
 
 float SolveBelief(const RowProblem& problem, std::span<float> belief) {
   return HWY_DYNAMIC_DISPATCH(SolveAtAnyWidth)(problem, belief.data());
@@ -134,36 +175,19 @@ void SetCertainBelief(std::span<const float> vector, std::span<float> belief) {
   belief[WeightSlot(width)] = 1;
 }
 
-void AddEvidence(size_t width, float rating, std::span<const float> belief,
+void AddEvidence(size_t width, std::span<const Observation> observations,
                  std::span<float> evidence) {
-  const size_t end = WeightSlot(width);
-  Axpy(rating, belief.first(width), evidence.first(width));
-  Axpy(1.0F, belief.first(end).subspan(width), evidence.first(end).subspan(width));
-  evidence[end] += rating * rating * belief[end];
-}
-
-void AddEvidence(size_t width, SparseRow<float> ratings, MatrixView<const float> beliefs,
-                 size_t first, std::span<float> evidence) {
-  const size_t size = BeliefSize(width);
-  std::array<uint32_t, kEvidenceBlock> rows;
-  std::array<float, kEvidenceBlock> ones;
-  alignas(64) std::array<float, BeliefSize(kMaxWidth)> storage;
-  const std::span<float> sum(storage.data(), size);
-  for (size_t start = 0; start < ratings.size(); start += kEvidenceBlock) {
-    const size_t count = std::min(kEvidenceBlock, ratings.size() - start);
-    const std::span<const float> values = ratings.values.subspan(start, count);
-    float squares = 0;
-    for (size_t j = 0; j < count; ++j) {
-      rows[j] = ratings.indices[start + j] - first;
-      ones[j] = 1;
-      squares += values[j] * values[j] * beliefs(rows[j], WeightSlot(width));
-    }
-    const std::span<const uint32_t> indices(rows.data(), count);
-    MultiplyRow({indices, values}, beliefs.Columns(0, width), sum.first(width));
-    MultiplyRow({indices, {ones.data(), count}}, beliefs.Columns(width, size - width),
-                sum.subspan(width));
-    sum[WeightSlot(width)] = squares;
-    Axpy(1.0F, sum, evidence.first(size));
+  // A long row is summed by blocks, so that its sums do not drift.
+  constexpr size_t kBlock = 512;
+  if (observations.size() <= kBlock) {
+    HWY_DYNAMIC_DISPATCH(AddObservations)(width, observations, evidence.data());
+    return;
+  }
+  for (size_t first = 0; first < observations.size(); first += kBlock) {
+    std::array<float, BeliefSize(kMaxWidth)> block = {};
+    AddEvidence(width, observations.subspan(first, std::min(kBlock, observations.size() - first)),
+                block);
+    Axpy(1.0F, std::span(block).first(evidence.size()), evidence);
   }
 }
 

@@ -11,9 +11,6 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/linalg/matrix.h"
-#include "engine/linalg/sparse.h"
-
 namespace rankfold {
 
 // A vector's width is a multiple of kWidthStep, which is a cache line of floats.
@@ -35,16 +32,14 @@ constexpr size_t BeliefSize(size_t width) {
 // The belief, with weight 1, that the vector is exactly this one.
 void SetCertainBelief(std::span<const float> vector, std::span<float> belief);
 
-// Evidence is summed in blocks of this many ratings, so that a long row's sums do not drift.
-constexpr size_t kEvidenceBlock = 256;
+// One of a row's ratings, with the belief about the item that got it, or the user who gave it.
+struct Observation {
+  float rating = 0;
+  const float* belief = nullptr;
+};
 
-// Adds one rating of the row with this belief.
-void AddEvidence(size_t width, float rating, std::span<const float> belief,
+void AddEvidence(size_t width, std::span<const Observation> observations,
                  std::span<float> evidence);
-
-// Adds many. Index j of `ratings` names row j - first of `beliefs`.
-void AddEvidence(size_t width, SparseRow<float> ratings, MatrixView<const float> beliefs,
-                 size_t first, std::span<float> evidence);
 
 struct RowProblem {
   RatingSide side = kUserSide;

@@ -1,7 +1,7 @@
 #include "engine/model/rating/prior.h"
 
 #include <algorithm>
-#include <span>
+#include <cmath>
 #include <utility>
 
 #include "engine/base/error.h"
@@ -49,19 +49,34 @@ Matrix<double> ScatterAbout(const PriorSums& sums, const Matrix<double>& coeffic
   return scatter;
 }
 
-// T S T', for the lower triangular T with T (P - C) T' = P.
+Matrix<double> Times(const Matrix<double>& left, const Matrix<double>& right,
+                     const GemmOptions& options = {}) {
+  Matrix<double> product(left.rows(), left.rows());
+  Gemm(left, right, product.View(), options);
+  return product;
+}
+
+// X' M X.
+Matrix<double> Sandwiched(const Matrix<double>& middle, const Matrix<double>& x) {
+  return Times(x, Times(middle, x), {.transpose_left = true});
+}
+
+// T S T'. In the basis where P is the identity and P - C is diagonal, T is (P - C)^-1/2.
 Matrix<double> Rescaled(const Matrix<double>& scatter, const Matrix<double>& learned,
                         const Matrix<double>& old) {
   const size_t width = old.rows();
-  const Matrix<double> scatter_factor = FactorOf(scatter);
-  Matrix<double> whitened(width, width);
+  Matrix<double> whitener(width, width);
+  for (size_t i = 0; i < width; ++i) whitener(i, i) = 1;
+  SolveLower(FactorOf(old), whitener.View());
+  const Eigenpairs pairs = SymmetricEigen(Sandwiched(learned, whitener));
+  const Matrix<double> basis = Times(whitener, pairs.vectors);
+  Matrix<double> rescaled = Sandwiched(scatter, basis);
   for (size_t i = 0; i < width; ++i) {
-    for (size_t j = 0; j <= i; ++j) whitened(j, i) = scatter_factor(i, j);
+    for (size_t j = 0; j < width; ++j) {
+      rescaled(i, j) /= std::sqrt(pairs.values[i] * pairs.values[j]);
+    }
   }
-  SolveLower(FactorOf(learned), whitened.View());
-  Matrix<double> root(width, width);
-  Gemm(whitened, FactorOf(old), root.View(), {.transpose_right = true});
-  return Gramian(root.View());
+  return Sandwiched(rescaled, Times(basis, old, {.transpose_left = true}));
 }
 
 }  // namespace
@@ -102,7 +117,10 @@ void ImprovePrior(RatingSide side, const PriorSums& sums, RatingPrior& prior) {
     }
   }
   for (size_t i = 0; i < kFeatures; ++i) coefficients(i, side) = i == kConstantFeature ? 1 : 0;
-  const Matrix<double> precision = InverseOf(Rescaled(scatter, learned, old));
+  Matrix<double> covariance = Rescaled(scatter, learned, old);
+  // If P could grow much thinner than S in some direction, T would blow that up in the others.
+  for (size_t i = 0; i < width; ++i) covariance(i, i) += 1e-4 * (1 + sums.moments(i, i) / rows);
+  const Matrix<double> precision = InverseOf(std::move(covariance));
   prior.coefficients.assign(coefficients.data(), coefficients.data() + coefficients.size());
   prior.precision.assign(precision.data(), precision.data() + precision.size());
 }

@@ -187,7 +187,11 @@ class RatingFitter {
     const SparseRow<float> ratings = side.ratings.Row(row);
     if (side.side == kUserSide) {
       std::ranges::fill(belief, 0.0F);
-      AddEvidence(width_, ratings, item_beliefs_, 0, belief);
+      std::vector<Observation> observations(ratings.size());
+      for (size_t j = 0; j < ratings.size(); ++j) {
+        observations[j] = {ratings.values[j], &item_beliefs_(ratings.indices[j], 0)};
+      }
+      AddEvidence(width_, observations, belief);
     } else {
       std::ranges::copy(evidence_.Row(row), belief.begin());
       std::ranges::fill(evidence_.Row(row), 0.0F);
@@ -207,13 +211,14 @@ class RatingFitter {
   // Adds the batch of users [first, end) to the evidence of the items that they rated.
   void AddToItems(size_t first, size_t end, std::vector<uint64_t>& added) {
     context_.ParallelFor(items_.size(), kBlockRows, [&](size_t begin, size_t stop, int /*thread*/) {
+      std::vector<Observation> observations;
       for (size_t item = begin; item < stop; ++item) {
         const SparseRow<float> all = items_.ratings.Row(item);
-        const size_t from = added[item];
-        while (added[item] < all.size() && all.indices[added[item]] < end) ++added[item];
-        const size_t count = added[item] - from;
-        AddEvidence(width_, {all.indices.subspan(from, count), all.values.subspan(from, count)},
-                    user_beliefs_, first, evidence_.Row(item));
+        observations.clear();
+        for (uint64_t& j = added[item]; j < all.size() && all.indices[j] < end; ++j) {
+          observations.push_back({all.values[j], &user_beliefs_(all.indices[j] - first, 0)});
+        }
+        AddEvidence(width_, observations, evidence_.Row(item));
       }
     });
   }

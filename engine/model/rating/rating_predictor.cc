@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "engine/linalg/kernels.h"
@@ -18,8 +18,11 @@ namespace {
 
 // A row that is not fitted, or is solved anew.
 struct FoldedRow {
-  std::vector<float> belief;
   std::array<float, kFeatures> features = {};
+  std::vector<float> evidence;
+  std::vector<float> belief;
+
+  explicit FoldedRow(size_t size) : evidence(size), belief(size) {}
 };
 
 class RatingPredictor : public Predictor {
@@ -44,61 +47,65 @@ class RatingPredictor : public Predictor {
 
   std::vector<float> PlaceColumn(std::span<const Contribution> entries) const override {
     const Space fitted(model_.columns);
-    std::vector<float> placed = Fold(kItemSide, entries.size(), [&](size_t i, auto&& add) {
-                                  const FoldedRow user = FoldUser(fitted, entries[i].history);
-                                  add(entries[i].value, user.belief, user.features,
-                                      CountDamping(entries[i].history.size()));
-                                }).belief;
+    FoldedRow item(size_);
+    for (const Contribution& entry : entries) {
+      const FoldedRow user = FoldUser(fitted, entry.history);
+      const Observation observation = Observe(entry.value, user.belief);
+      AddEvidence(rating_.width, {&observation, 1}, item.evidence);
+      Axpy(CountDamping(entry.history.size()), user.features, item.features);
+    }
+    Solve(kItemSide, entries.size(), item);
     // It has no part in the singular vectors, so it does not move its users' coordinates.
-    placed.resize(size_ + kFeatures);
-    return placed;
+    item.belief.resize(size_ + kFeatures);
+    return std::move(item.belief);
   }
 
  private:
-  FoldedRow FoldUser(const Space& columns, History history) const {
-    return Fold(kUserSide, history.size(), [&](size_t i, auto&& add) {
-      const std::span<const float> item = columns.Predictor(history[i].position);
-      add(history[i].value, item.first(size_), item.subspan(size_), 1);
-    });
+  Observation Observe(double rating, std::span<const float> belief) const {
+    return {rating_.Standardize(OnScale(rating)), belief.data()};
   }
 
-  // partner(i, add) calls add(rating, belief, coordinates, their damping) for the i-th rating.
-  FoldedRow Fold(RatingSide side, size_t count, auto&& partner) const {
-    const size_t width = rating_.width;
-    FoldedRow row = {.belief = std::vector<float>(size_)};
-    std::vector<float> evidence(size_);
-    std::vector<float> block(size_);
-    for (size_t first = 0; first < count; first += kEvidenceBlock) {
-      for (size_t i = first; i < std::min(count, first + kEvidenceBlock); ++i) {
-        partner(i, [&](double rating, std::span<const float> belief,
-                       std::span<const float> coordinates, float damping) {
-          AddEvidence(width, rating_.Standardize(OnScale(rating)), belief, block);
-          Axpy(damping * CountDamping(count), coordinates, row.features);
-        });
-      }
-      Axpy(1.0F, block, evidence);
-      std::ranges::fill(block, 0.0F);
+  FoldedRow FoldUser(const Space& columns, History history) const {
+    FoldedRow user(size_);
+    std::vector<Observation> observations;
+    observations.reserve(history.size());
+    for (const Cell& cell : history) {
+      const std::span<const float> item = columns.Predictor(cell.position);
+      observations.push_back(Observe(cell.value, item));
+      Axpy(1.0F, item.subspan(size_), user.features);
     }
+    AddEvidence(rating_.width, observations, user.evidence);
+    Solve(kUserSide, history.size(), user);
+    return user;
+  }
+
+  // Takes the evidence, and the damped sum of the coordinates of those on the other side.
+  void Solve(RatingSide side, size_t count, FoldedRow& row) const {
+    const size_t width = rating_.width;
+    const float damping = CountDamping(count);
+    for (float& coordinate : row.features) coordinate *= damping;
     const RatingPrior& prior = side == kUserSide ? rating_.users : rating_.items;
     SetCountFeatures(prior, count, row.features);
     std::vector<float> mean(width);
     for (size_t k = 0; k < kFeatures; ++k)
       Axpy(row.features[k], CoefficientsOf(prior).Row(k), mean);
-    RowProblem problem = {side, mean, prior.precision, evidence, count, rating_.noise};
+    RowProblem problem = {side, mean, prior.precision, row.evidence, count, rating_.noise};
     // The belief and the weight depend on each other, weakly.
     for (int round = 0; round < 3; ++round) {
       SolveBelief(problem, row.belief);
       problem.weight = row.belief[WeightSlot(width)];
     }
-    return row;
   }
 
   Prediction PredictOne(std::span<const float> user, std::span<const float> item) const {
     const Product product = ProductOf(rating_.width, user, item);
     const size_t weight = WeightSlot(rating_.width);
     const double variance = product.variance + rating_.noise / (user[weight] * item[weight]);
+    // Ratings that stay on the scale cannot spread further than half its length.
+    const double widest =
+        std::max(rating_.deviation, model_.data.highest / 2 - model_.data.lowest / 2);
     return {.rating = OnScale(rating_.mean + rating_.deviation * product.mean),
-            .stddev = rating_.deviation * std::sqrt(variance)};
+            .stddev = std::min(widest, rating_.deviation * std::sqrt(variance))};
   }
 
   double OnScale(double rating) const {
