@@ -58,6 +58,7 @@ struct CommandGroup {
 CommandGroup DataCommands();
 CommandGroup ModelCommands();
 CommandGroup QueryCommands();
+CommandGroup AnalysisCommands();
 CommandGroup UpkeepCommands();
 
 }  // namespace rankfold

@@ -17,7 +17,7 @@ namespace {
 using Words = std::span<const std::string>;
 
 std::vector<CommandGroup> AllCommands() {
-  return {DataCommands(), ModelCommands(), QueryCommands(), UpkeepCommands()};
+  return {DataCommands(), ModelCommands(), QueryCommands(), AnalysisCommands(), UpkeepCommands()};
 }
 
 struct CommonOptions {
