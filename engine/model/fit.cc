@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/model/lexical.h"
+#include "engine/model/rating/rating.h"
 #include "engine/model/spectral.h"
 #include "engine/model/weighting.h"
 
@@ -63,6 +64,21 @@ void CountEntries(const Dataset& dataset, Model& model) {
 
 double Gigabytes(size_t bytes) { return static_cast<double>(bytes) / 1e9; }
 
+// Returns the resources that are left afterwards.
+FitResources FitRatingsWithin(FitResources resources, const Dataset& dataset,
+                              const Context& context, Model& model) {
+  const size_t bytes = RatingMemory(dataset, context.threads);
+  if (bytes > resources.memory) {
+    throw Error(
+        "predicting ratings needs about {:.2f} GB more memory, and {:.2f} GB is free: use a "
+        "larger machine, or --method svd",
+        Gigabytes(bytes), Gigabytes(resources.memory));
+  }
+  FitRatings(dataset, model.options, context, model);
+  resources.memory -= model.columns.predictor.values.size() * sizeof(float);
+  return resources;
+}
+
 }  // namespace
 
 size_t RankThatFits(size_t wanted, const FitOptions& options, const FitResources& resources,
@@ -104,7 +120,10 @@ Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources&
   CountEntries(dataset, model);
 
   const bool best = model.summary.method == Method::kBest;
-  FitSpectral(dataset, options, resources, context, model);
+  const FitResources left = best && dataset.kind == Kind::kRatings
+                                ? FitRatingsWithin(resources, dataset, context, model)
+                                : resources;
+  FitSpectral(dataset, options, left, context, model);
   if (best && dataset.kind == Kind::kText) FitLexical(dataset, context, model);
   return model;
 }
