@@ -40,8 +40,8 @@ TitleParts SplitTitle(std::string_view title) {
 
 std::string FoldTrimmed(std::string_view text) {
   std::string folded = FoldText(text);
- absl::RemoveExtraAsciiWhitespace(&folded);
- return folded;
+  absl::RemoveExtraAsciiWhitespace(&folded);
+  return folded;
 }
 
 }  // namespace

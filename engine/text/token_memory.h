@@ -3,6 +3,7 @@
 #pragma once
 
 #include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
 
 #include <array>
 #include <cstdint>
@@ -25,7 +26,8 @@ class TokenMemory {
     MakeRoom();
     std::array<uint32_t, kBatch> hashes;
     for (size_t i = 0; i < tokens.size(); ++i) {
-      hashes[i] = static_cast<uint32_t>(absl::Hash<std::string_view>()(tokens[i]));
+      hashes[i] = static_cast<uint32_t>(
+          absl::HashOf(absl::string_view(tokens[i].data(), tokens[i].size())));
       __builtin_prefetch(&SlotAt(hashes[i]));
     }
     for (size_t i = 0; i < tokens.size(); ++i) {
