@@ -87,7 +87,12 @@ class Decomposition {
     std::optional<Svd> svd;
     if (solver == Solver::kBlock && options_.tolerance >= 1e-5) svd = Attempt<float>(solver, aim);
     if (!svd) svd = Attempt<double>(solver, aim);
-    if (!svd) svd = Attempt<double>(solver == Solver::kPower ? solver : Solver::kBlock, aim / 30);
+    if (!svd) {
+      // Not even exact vectors, once rounded, are sure to do better than this.
+      constexpr double kRounding = 50 * kResidualFloor<double>;
+      svd =
+          Attempt<double>(solver == Solver::kPower ? solver : Solver::kBlock, aim / 30, kRounding);
+    }
     if (!svd) {
       throw Error("the singular vectors did not converge to a tolerance of {}: raise --tolerance",
                   options_.tolerance);
@@ -96,8 +101,9 @@ class Decomposition {
   }
 
  private:
+  // Also passes a residual under `excused` times the largest eigenvalue.
   template <class T>
-  std::optional<Svd> Attempt(Solver solver, double aim) {
+  std::optional<Svd> Attempt(Solver solver, double aim, double excused = 0) {
     std::optional<EigenSolution<double>> solution = FindTallPairs<T>(solver, aim);
     if (!solution) return std::nullopt;
     if (matrix_.is_wide()) CrossToRightVectors(*solution);
@@ -106,9 +112,8 @@ class Decomposition {
     if (!residuals) return std::nullopt;
     const std::vector<double>& values = solution->values;
     for (size_t i = 0; i < values.size(); ++i) {
-      // Not even exact vectors, once rounded, do better than this.
-      const double rounding = 50 * kResidualFloor<double> * values[0] / values[i];
-      if (!((*residuals)[i] <= std::max(options_.tolerance, rounding))) return std::nullopt;
+      const double allowed = std::max(options_.tolerance, excused * values[0] / values[i]);
+      if (!((*residuals)[i] <= allowed)) return std::nullopt;
     }
     return Assemble(solver, *solution, *residuals);
   }
@@ -234,6 +239,10 @@ Svd TruncatedSvd(const SparseView<double>& matrix, const SvdOptions& options,
   Svd svd{.right = Matrix<double>(matrix.columns, 0), .solver = options.solver};
   if (centered.view().squares > 0) svd = Decomposition(centered, options, context).Run();
   svd.centroid = centered.centroid();
+  if (svd.worst_residual > options.tolerance) {
+    context.Notice(fmt::format("rounding leaves the smallest singular values a residual of {:.1e}",
+                               svd.worst_residual));
+  }
   context.Progress(kSvdStage, 1);
   return svd;
 }
