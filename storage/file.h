@@ -27,6 +27,8 @@ class File {
 
   const std::string& path() const { return path_; }
   int descriptor() const { return descriptor_; }
+  // Whether its path still leads to it.
+  bool IsStillNamed() const;
   uint64_t Size() const;
   // Appends `size` bytes to `out`, or as many as there are.
   void Read(uint64_t offset, size_t size, std::string& out) const;
@@ -43,6 +45,23 @@ class File {
 
   std::string path_;
   int descriptor_ = -1;
+};
+
+// A file that gets its name only once it is whole and on disk, and is otherwise removed.
+class NewFile {
+ public:
+  // `folder` is on the file system where it will be kept.
+  explicit NewFile(const std::string& folder);
+  ~NewFile();
+
+  uint64_t size() const { return size_; }
+  void Append(std::string_view bytes);
+  // Replaces any file at `path`. The caller syncs its folder.
+  void Keep(const std::string& path);
+
+ private:
+  File file_;
+  uint64_t size_ = 0;
 };
 
 // The time that one operation may spend waiting for locks.

@@ -48,6 +48,7 @@ class IndexDirectory {
   const std::string& path() const { return path_; }
   // The absolute path of the files.
   const std::string& root() const { return root_; }
+  const std::string& id() const { return id_; }
   Kind kind() const { return View()->kind(); }
   std::string language() const { return View()->language(); }
 
@@ -71,15 +72,18 @@ class IndexDirectory {
   // that was deleted or overwritten.
   void Scrub(uint64_t revision, const Context& context);
 
+  // Throws StateError if the index was opened read-only.
   Writer& writer();
 
  private:
-  IndexDirectory(std::string path, std::string root, const OpenOptions& options);
+  IndexDirectory(std::string path, std::string root, std::string id, const OpenOptions& options);
+  std::shared_ptr<const StoreView> OpenView() const;
   void Adopt(std::shared_ptr<const StoreView> view) const;
-  void KeepModels(const Context& context, const std::function<void(StoreState&)>& choose);
+  bool RemoveUnusedModels() const;
 
   std::string path_;
   std::string root_;
+  std::string id_;
   OpenOptions options_;
   mutable std::mutex mutex_;  // guards the next two
   std::unique_ptr<RevisionWatch> watch_;

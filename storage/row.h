@@ -47,14 +47,14 @@ class RowCombiner {
   uint64_t existing() const { return existing_; }  // one in a kCombined part
 
  private:
-  struct Origin {
-    uint32_t source;
+  struct Source {
     Rule rule;
+    size_t end = 0;  // in given_
   };
   void Fold(std::span<uint64_t> keys, std::vector<Entry>& entries);
 
   std::vector<Entry> given_;
-  std::vector<Origin> origins_;
+  std::vector<Source> sources_;
   std::vector<uint64_t> keys_, scratch_;
   uint64_t repeats_ = 0;
   uint64_t existing_ = 0;

@@ -64,7 +64,6 @@ struct StoreState {
 
 struct StoredLabel : Label {
   bool catalogued = false;  // it came as a record, and not just as an id in some entry
-  uint64_t origin = 0;      // a hash of the path that a document was ingested from, or 0
 };
 
 // What some commits touched. Each list rises, without repeats.

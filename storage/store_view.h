@@ -36,6 +36,8 @@ class StoreView {
   // `earlier`, if there is one, is a view of the same index whose open model file may be shared.
   StoreView(std::unique_ptr<const DatabaseSnapshot> snapshot, const std::string& root,
             const StoreView* earlier);
+  // Of an index that does not exist yet.
+  StoreView();
   ~StoreView();
 
   uint64_t revision() const { return state_.revision; }
@@ -67,12 +69,15 @@ class StoreView {
   // as they are first read, or all now. Throws StateError if there is no model.
   ArrayTable MapModel(bool verify_all = false) const;
 
+  const ModelHandle* model_handle() const { return model_.get(); }
+
   // For writers and exports: the data as it is stored.
   const DatabaseSnapshot& snapshot() const { return *snapshot_; }
   const NumberSet& dead_columns() const;
   std::optional<StoredLabel> ReadStoredLabel(Axis axis, Number number) const;
   // The entries of a packed row that name living columns, with timed events apart.
   void UnpackLiving(std::string_view packed, std::vector<Entry>& entries) const;
+  std::vector<Entry> ReadStoredRow(Number row) const;
   // These two go in the order of numbers.
   void ForEachLabel(Axis axis, const std::function<void(Number, StoredLabel&)>& visit) const;
   void ForEachRow(const std::function<void(Number, std::vector<Entry>& living)>& visit) const;

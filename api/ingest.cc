@@ -1,0 +1,111 @@
+#include "api/ingest.h"
+
+#include <filesystem>
+
+#include "engine/base/error.h"
+#include "storage/formats/entries.h"
+#include "storage/formats/records.h"
+#include "storage/index_directory.h"
+#include "storage/layout.h"
+#include "storage/transaction.h"
+
+namespace rankfold {
+namespace {
+
+void CheckIngestOptions(IngestKind kind, const std::vector<std::string>& paths,
+                        const IngestOptions& options) {
+  CheckOptions(options);
+  if (paths.empty()) throw UsageError("name a file to ingest, or - for standard input");
+  if (kind == IngestKind::kMatrix && paths.size() > 1) {
+    throw UsageError("a matrix is one file, and {} were given", paths.size());
+  }
+  if (kind != IngestKind::kText && (options.sync || !options.language.empty())) {
+    throw UsageError("{} is for ingest text", options.sync ? "--sync" : "--language");
+  }
+}
+
+void ReadEntryFile(const std::string& path, Kind kind, const ReadOptions& options,
+                   const Context& context, Transaction& transaction, IngestResult& result) {
+  std::vector<Record> items;
+  transaction.BeginSource();
+  const FileSummary file = ReadEntries(path, kind, options, context, [&](const EntryBatch& batch) {
+    transaction.Add(batch);
+    items.insert(items.end(), batch.items.begin(), batch.items.end());
+  });
+  result.files.push_back(file);
+  // Only events without times could count twice: all else replaces what it repeats.
+  const std::string_view hash(reinterpret_cast<const char*>(&file.content_hash),
+                              sizeof(ContentHash));
+  if (kind == Kind::kEvents && transaction.source_lacks_times() &&
+      !transaction.RememberFile(hash)) {
+    transaction.DropSource();
+    context.Notice(fmt::format("{} was already ingested, so it is skipped", path));
+    result.already_ingested = result.already_ingested.value_or(0) + 1;
+    return;
+  }
+  result.read += file.rows;
+  for (const Record& item : items) transaction.Update(item);
+}
+
+void ReadRecordFiles(const std::vector<std::string>& paths, const ReadOptions& options,
+                     const Context& context, Transaction& transaction, IngestResult& result) {
+  const RecordSink update = [&](Record&& record) {
+    transaction.Update(record);
+    ++result.read;
+  };
+  if (result.kind == IngestKind::kText) {
+    result.files = ReadDocuments(paths, options, context, update);
+    return;
+  }
+  for (const std::string& path : paths) {
+    result.files.push_back(ReadItems(path, options, context, update));
+  }
+}
+
+}  // namespace
+
+IngestResult Ingest(const std::string& index_path, IngestKind kind,
+                    const std::vector<std::string>& paths, const IngestOptions& options,
+                    const Context& context) {
+  CheckIngestOptions(kind, paths, options);
+  TransactionOptions plan{.language = options.language, .replace = options.replace};
+  if (kind != IngestKind::kItems) plan.kind = static_cast<Kind>(kind);
+  if (options.sync) plan.is_gone = GoneDocuments(paths, options.read);
+  const bool has_records = kind == IngestKind::kItems || kind == IngestKind::kText;
+
+  IngestResult result{.kind = kind, .dry_run = options.dry_run};
+  const auto fill = [&](const StoreView& view, Commit& commit) {
+    Transaction transaction(view, commit, index_path, plan, context);
+    if (has_records) {
+      ReadRecordFiles(paths, options.read, context, transaction, result);
+    } else {
+      for (const std::string& path : paths) {
+        ReadEntryFile(path, static_cast<Kind>(kind), options.read, context, transaction, result);
+      }
+    }
+    if (options.replace && result.read == 0) {
+      throw InputError("{}: there is nothing in it, so the old data is not replaced", paths[0]);
+    }
+    const TransactionCounts counts = transaction.Finish();
+    result.repeats = static_cast<int64_t>(counts.repeats);
+    result.replaced = static_cast<int64_t>(counts.replaced);
+    if (has_records) result.unchanged = counts.unchanged;
+    if (options.sync || options.replace) result.removed = counts.removed;
+    result.new_rows = static_cast<int64_t>(counts.new_rows);
+    result.new_columns = static_cast<int64_t>(counts.new_columns);
+  };
+
+  if (options.dry_run) {
+    const std::shared_ptr<const StoreView> view = IsIndex(index_path)
+                                                      ? IndexDirectory::Open(index_path)->View()
+                                                      : std::make_shared<const StoreView>();
+    Commit commit(view->state(), std::filesystem::temp_directory_path(), /*discard=*/true);
+    fill(*view, commit);
+  } else {
+    IndexDirectory::OpenOrCreate(index_path, context,
+                                 [&](IndexDirectory& index) { index.Write(context, fill); });
+  }
+  return result;
+}
+
+}  // namespace rankfold

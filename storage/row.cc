@@ -1,0 +1,204 @@
+#include "storage/row.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "storage/bytes.h"
+
+namespace rankfold {
+namespace {
+
+// The first byte of a part is its rule and this flag; the second is its layout.
+constexpr uint8_t kContinuesSource = 0x80;
+constexpr uint8_t kWideColumns = 1;
+constexpr uint8_t kByteValues = 2;
+constexpr uint8_t kFloatValues = 4;
+constexpr uint8_t kDoubleValues = 6;
+constexpr uint8_t kValueBits = 6;
+constexpr uint8_t kHasTimes = 8;
+
+uint8_t NarrowestValues(double value) {
+  if (value == 1) return 0;
+  if (value >= 0 && value <= 255 && value == static_cast<int>(value)) return kByteValues;
+  const bool is_float =
+      std::abs(value) <= std::numeric_limits<float>::max() && value == static_cast<float>(value);
+  return is_float ? kFloatValues : kDoubleValues;
+}
+
+template <class Stored, auto member>
+void PackMember(std::span<const Entry> entries, std::string& packed) {
+  const size_t start = packed.size();
+  packed.resize(start + entries.size() * sizeof(Stored));
+  char* out = packed.data() + start;
+  for (const Entry& entry : entries) {
+    const auto stored = static_cast<Stored>(entry.*member);
+    std::memcpy(out, &stored, sizeof(Stored));
+    out += sizeof(Stored);
+  }
+}
+
+template <class Stored, auto member>
+void UnpackMember(std::string_view bytes, std::span<Entry> entries) {
+  for (size_t i = 0; i < entries.size(); ++i) {
+    entries[i].*member = LoadNumber<Stored>(bytes.data() + i * sizeof(Stored));
+  }
+}
+
+// Appends the entries of the part whose first byte was just read.
+void UnpackPart(ByteReader& reader, std::vector<Entry>& entries) {
+  const auto layout = reader.TakeNumber<uint8_t>();
+  const size_t count = reader.TakeNumber<uint32_t>();
+  const bool wide = (layout & kWideColumns) != 0;
+  const std::string_view columns = reader.Take(count * (wide ? 4 : 2));
+  entries.resize(entries.size() + count, {.value = 1});
+  const std::span<Entry> part = std::span(entries).last(count);
+  wide ? UnpackMember<uint32_t, &Entry::column>(columns, part)
+       : UnpackMember<uint16_t, &Entry::column>(columns, part);
+  const int values = layout & kValueBits;
+  if (values == kByteValues) UnpackMember<uint8_t, &Entry::value>(reader.Take(count), part);
+  if (values == kFloatValues) UnpackMember<float, &Entry::value>(reader.Take(count * 4), part);
+  if (values == kDoubleValues) UnpackMember<double, &Entry::value>(reader.Take(count * 8), part);
+  if ((layout & kHasTimes) != 0) UnpackMember<Time, &Entry::time>(reader.Take(count * 8), part);
+}
+
+// Stored values stay finite.
+double SaturatedSum(double a, double b) {
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  return std::clamp(a + b, -kLargest, kLargest);
+}
+
+void Apply(Rule rule, bool same_source, const Entry& newer, Entry& entry) {
+  if (rule == Rule::kRating) {
+    if (newer.time == kNoTime || newer.time >= entry.time) entry = newer;
+  } else if (same_source || rule == Rule::kStamped ||
+             (rule == Rule::kEvent && newer.time == kNoTime)) {
+    entry.value = SaturatedSum(entry.value, newer.value);
+  } else {
+    entry = newer;
+  }
+}
+
+bool KeepsTimesApart(Rule rule) { return rule == Rule::kEvent || rule == Rule::kStamped; }
+
+}  // namespace
+
+void PackPart(Rule rule, std::span<const Entry> entries, std::string& packed) {
+  uint8_t layout = 0;
+  uint8_t values = 0;
+  for (const Entry& entry : entries) {
+    layout |= (entry.column > 0xffff ? kWideColumns : 0) | (entry.time != kNoTime ? kHasTimes : 0);
+    values = std::max(values, NarrowestValues(entry.value));
+  }
+  AppendNumber(packed, rule);
+  AppendNumber(packed, static_cast<uint8_t>(layout | values));
+  AppendNumber(packed, static_cast<uint32_t>(entries.size()));
+  (layout & kWideColumns) != 0 ? PackMember<uint32_t, &Entry::column>(entries, packed)
+                               : PackMember<uint16_t, &Entry::column>(entries, packed);
+  if (values == kByteValues) PackMember<uint8_t, &Entry::value>(entries, packed);
+  if (values == kFloatValues) PackMember<float, &Entry::value>(entries, packed);
+  if (values == kDoubleValues) PackMember<double, &Entry::value>(entries, packed);
+  if ((layout & kHasTimes) != 0) PackMember<Time, &Entry::time>(entries, packed);
+}
+
+void ContinueSource(std::string& packed, size_t offset) {
+  packed[offset] = static_cast<char>(packed[offset] | kContinuesSource);
+}
+
+void RowCombiner::Combine(std::string_view packed, std::vector<Entry>& entries) {
+  entries.clear();
+  sources_.clear();
+  for (ByteReader reader(packed); !reader.done();) {
+    const auto head = reader.TakeNumber<uint8_t>();
+    UnpackPart(reader, entries);
+    if (static_cast<Rule>(head) == Rule::kCombined && reader.done()) return;
+    if ((head & kContinuesSource) == 0 || sources_.empty()) {
+      sources_.push_back({.rule = static_cast<Rule>(head & ~kContinuesSource)});
+    }
+    sources_.back().end = entries.size();
+  }
+  if (sources_.empty()) return;
+  given_.swap(entries);
+  entries.clear();
+
+  keys_.resize(given_.size());
+  for (size_t i = 0; i < keys_.size(); ++i) keys_[i] = SortKey(given_[i].column, i);
+  SortKeys(keys_, scratch_);
+  for (size_t begin = 0, end = 0; begin < keys_.size(); begin = end) {
+    while (++end < keys_.size() && NumberOf(keys_[end]) == NumberOf(keys_[begin])) {
+    }
+    if (end - begin == 1) {
+      entries.push_back(given_[PositionOf(keys_[begin])]);
+    } else {
+      Fold(std::span(keys_).subspan(begin, end - begin), entries);
+    }
+  }
+  if (sources_.back().rule == Rule::kCell) {
+    std::erase_if(entries, [](const Entry& entry) { return entry.value == 0; });
+  }
+}
+
+// Appends what the entries of one column come to.
+void RowCombiner::Fold(std::span<uint64_t> keys, std::vector<Entry>& entries) {
+  const bool by_time = KeepsTimesApart(sources_.back().rule);
+  if (by_time) {
+    std::sort(keys.begin(), keys.end(), [&](uint64_t a, uint64_t b) {
+      return std::pair(given_[PositionOf(a)].time, a) < std::pair(given_[PositionOf(b)].time, b);
+    });
+  }
+  const Source* last = nullptr;
+  for (const uint64_t key : keys) {
+    const Entry& newer = given_[PositionOf(key)];
+    const Source& source =
+        *std::partition_point(sources_.begin(), sources_.end(),
+                              [&](const Source& s) { return s.end <= PositionOf(key); });
+    if (last == nullptr || (by_time && newer.time != entries.back().time)) {
+      entries.push_back(newer);
+    } else {
+      ++(last->rule == Rule::kCombined ? existing_ : repeats_);
+      Apply(source.rule, &source == last, newer, entries.back());
+    }
+    last = &source;
+  }
+}
+
+void TotalEvents(std::vector<Entry>& entries) {
+  size_t kept = 0;
+  for (size_t i = 0; i < entries.size();) {
+    Entry total = entries[i];
+    while (++i < entries.size() && entries[i].column == total.column) {
+      total.value = SaturatedSum(total.value, entries[i].value);
+      total.time = entries[i].time;
+    }
+    if (total.value > 0) entries[kept++] = total;
+  }
+  entries.resize(kept);
+}
+
+// A radix sort from the lowest digit of the number up.
+void SortKeys(std::vector<uint64_t>& keys, std::vector<uint64_t>& scratch) {
+  if (std::is_sorted(keys.begin(), keys.end())) return;
+  if (keys.size() < 24) return std::sort(keys.begin(), keys.end());
+  uint64_t used = 0;
+  for (const uint64_t key : keys) used |= key;
+  const auto bits = static_cast<int>(std::bit_width(NumberOf(used)));
+  constexpr int kWidestDigit = 11;
+  const int widest = std::min(kWidestDigit, static_cast<int>(std::bit_width(keys.size())) + 1);
+  const int passes = (bits + widest - 1) / widest;
+  const int width = (bits + passes - 1) / passes;
+  const uint32_t mask = (1U << width) - 1;
+  scratch.resize(keys.size());
+  std::array<uint32_t, 1 << kWidestDigit> starts;
+  for (int shift = 32; shift < 32 + bits; shift += width) {
+    std::fill_n(starts.begin(), mask + 1, 0);
+    for (const uint64_t key : keys) ++starts[key >> shift & mask];
+    std::exclusive_scan(starts.begin(), starts.begin() + mask + 1, starts.begin(), 0U);
+    for (const uint64_t key : keys) scratch[starts[key >> shift & mask]++] = key;
+    keys.swap(scratch);
+  }
+}
+
+}  // namespace rankfold
