@@ -16,12 +16,6 @@ void EraseId(Commit& commit, Axis axis, Number number, std::string_view id) {
   commit.Touch(axis, number);
 }
 
-void BuryColumns(const StoreView& view, Commit& commit, const std::vector<Number>& columns) {
-  NumberSet dead = view.dead_columns();
-  for (const Number column : columns) dead.Insert(column);
-  commit.Put(Key(Area::kDeadColumns), dead.bits);
-}
-
 AxisChanges::AxisChanges(const StoreView& view, Commit& commit, Axis axis)
     : view_(view),
       commit_(commit),

@@ -17,10 +17,9 @@
 
 namespace rankfold {
 
-// Removes the id, label and text of `number`, and a row's entries. See also BuryColumns.
+// Removes the id, label and text of `number`, and a row's entries. A column's entries stay in their
+// rows: rewrite those, or add it to the dead columns.
 void EraseId(Commit& commit, Axis axis, Number number, std::string_view id);
-// Hides the entries of erased columns from every read.
-void BuryColumns(const StoreView& view, Commit& commit, const std::vector<Number>& columns);
 
 struct RecordCounts {
   uint64_t repeats = 0;    // ids given more than once

@@ -21,14 +21,16 @@ void ThrowFileError(std::string_view action, const std::string& path) {
   throw Error("cannot {} {}: {}", action, path, std::generic_category().message(errno));
 }
 
-File::File(std::string path, int flags)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0600)) {
-  if (descriptor_ < 0) ThrowFileError((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path_);
+File::File(std::string path, int flags, std::string name)
+    : path_(std::move(path)),
+      name_(name.empty() ? path_ : std::move(name)),
+      descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0600)) {
+  if (descriptor_ < 0) ThrowFileError((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name_);
 }
 
 std::optional<File> File::OpenIfPresent(std::string path) {
   File file;
-  file.path_ = std::move(path);
+  file.name_ = file.path_ = std::move(path);
   file.descriptor_ = open(file.path_.c_str(), O_RDONLY | O_CLOEXEC);
   if (file.descriptor_ >= 0) return file;
   if (errno != ENOENT && errno != ENOTDIR) ThrowFileError("read", file.path_);
@@ -36,16 +38,19 @@ std::optional<File> File::OpenIfPresent(std::string path) {
 }
 
 File File::Temporary(const std::string& folder) {
-  File file(folder + "/" + RandomName(), O_RDWR | O_CREAT | O_EXCL);
+  File file(folder + "/" + RandomName(), O_RDWR | O_CREAT | O_EXCL, "a file in " + folder);
   unlink(file.path().c_str());
   return file;
 }
 
 File::File(File&& other) noexcept
-    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+    : path_(std::move(other.path_)),
+      name_(std::move(other.name_)),
+      descriptor_(std::exchange(other.descriptor_, -1)) {}
 
 File& File::operator=(File&& other) noexcept {
   std::swap(path_, other.path_);
+  std::swap(name_, other.name_);
   std::swap(descriptor_, other.descriptor_);
   return *this;
 }
@@ -63,7 +68,7 @@ bool File::IsStillNamed() const {
 
 uint64_t File::Size() const {
   struct stat status {};
-  if (fstat(descriptor_, &status) != 0) ThrowFileError("read", path_);
+  if (fstat(descriptor_, &status) != 0) ThrowFileError("read", name_);
   return status.st_size;
 }
 
@@ -75,7 +80,7 @@ void File::Read(uint64_t offset, size_t size, std::string& out) const {
     const ssize_t count =
         pread(descriptor_, &out[start + done], size - done, static_cast<off_t>(offset + done));
     if (count == 0) break;
-    if (count < 0 && errno != EINTR) ThrowFileError("read", path_);
+    if (count < 0 && errno != EINTR) ThrowFileError("read", name_);
     done += std::max<ssize_t>(count, 0);
   }
   out.resize(start + done);
@@ -91,18 +96,18 @@ void File::Write(uint64_t offset, std::string_view bytes) const {
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t count =
         pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (count < 0 && errno != EINTR) ThrowFileError("write", path_);
+    if (count < 0 && errno != EINTR) ThrowFileError("write", name_);
     done += std::max<ssize_t>(count, 0);
   }
 }
 
 void File::Sync() const {
-  if (fsync(descriptor_) != 0) ThrowFileError("sync", path_);
+  if (fsync(descriptor_) != 0) ThrowFileError("sync", name_);
 }
 
 bool File::TryLock() const {
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
-  if (errno != EWOULDBLOCK) ThrowFileError("lock", path_);
+  if (errno != EWOULDBLOCK) ThrowFileError("lock", name_);
   return false;
 }
 
@@ -124,8 +129,10 @@ void Wait::Lock(const File& file) {
   }
 }
 
-NewFile::NewFile(const std::string& folder)
-    : file_(folder + "/." + RandomName() + ".tmp", O_WRONLY | O_CREAT | O_EXCL) {}
+NewFile::NewFile(std::string path)
+    : path_(std::move(path)),
+      file_(std::filesystem::path(path_).replace_filename("." + RandomName() + ".tmp"),
+            O_WRONLY | O_CREAT | O_EXCL, path_) {}
 
 NewFile::~NewFile() { unlink(file_.path().c_str()); }
 
@@ -134,9 +141,9 @@ void NewFile::Append(std::string_view bytes) {
   size_ += bytes.size();
 }
 
-void NewFile::Keep(const std::string& path) {
+void NewFile::Keep() {
   file_.Sync();
-  Rename(file_.path(), path);
+  Rename(file_.path(), path_);
 }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

@@ -16,7 +16,8 @@ namespace rankfold {
 class File {
  public:
   // `flags` are those of open(2).
-  File(std::string path, int flags);
+  // Messages give `name`, if there is one, for the path.
+  File(std::string path, int flags, std::string name = {});
   // Nothing if there is no such file.
   static std::optional<File> OpenIfPresent(std::string path);
   // A file in `folder` that has no name, and so goes with the process.
@@ -44,22 +45,23 @@ class File {
   File() = default;
 
   std::string path_;
+  std::string name_;
   int descriptor_ = -1;
 };
 
 // A file that gets its name only once it is whole and on disk, and is otherwise removed.
 class NewFile {
  public:
-  // `folder` is on the file system where it will be kept.
-  explicit NewFile(const std::string& folder);
+  explicit NewFile(std::string path);
   ~NewFile();
 
   uint64_t size() const { return size_; }
   void Append(std::string_view bytes);
-  // Replaces any file at `path`. The caller syncs its folder.
-  void Keep(const std::string& path);
+  // Replaces any file of its name. The caller syncs the folder.
+  void Keep();
 
  private:
+  std::string path_;
   File file_;
   uint64_t size_ = 0;
 };

@@ -106,7 +106,8 @@ class MappedArrays : public ArrayOwner {
 ModelRecord WriteModelFile(const std::string& root, const ArrayTable& model, uint64_t revision,
                            const Context& context) {
   MakeFolder(ModelFolder(root));
-  NewFile file(ModelFolder(root));
+  const std::string name = fmt::format("{}-{}.model", revision, RandomName());
+  NewFile file(ModelFolder(root) + "/" + name);
   BlockWriter blocks(file, context);
   blocks.AppendAligned(kModelMagic);
   std::string table;
@@ -121,10 +122,9 @@ ModelRecord WriteModelFile(const std::string& root, const ArrayTable& model, uin
   AppendNumber(table, file.size());
   file.Append(table);
 
-  ModelRecord record{fmt::format("{}-{}.model", revision, RandomName()), revision, Checksum(table)};
-  file.Keep(ModelFolder(root) + "/" + record.name);
+  file.Keep();
   SyncFolder(ModelFolder(root));
-  return record;
+  return {name, revision, Checksum(table)};
 }
 
 ModelHandle::ModelHandle(const std::string& root, ModelRecord record)

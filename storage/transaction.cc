@@ -27,7 +27,7 @@ void Transaction::SettleKind(const std::string& name) {
   const bool fits = state.kind ? (options_.kind ? given == state.kind : HasUsers(*state.kind))
                                : !has_items || HasUsers(given);
   if (!fits) {
-    throw UsageError("{} is an index of {}, and cannot take {}: use another index", name,
+    throw UsageError("{} holds {}, and cannot take {}: use another index", name,
                      state.kind ? NameOf(*state.kind) : "items",
                      options_.kind ? NameOf(given) : "items");
   }

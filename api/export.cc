@@ -1,0 +1,165 @@
+#include "api/export.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+#include <tuple>
+
+#include "api/json.h"
+#include "storage/layout.h"
+
+namespace rankfold {
+namespace {
+
+// ISO 8601 in UTC, with milliseconds if there are any.
+void AppendTime(std::string& out, Time time) {
+  namespace chrono = std::chrono;
+  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
+  const auto day = chrono::floor<chrono::days>(moment);
+  const chrono::year_month_day date(day);
+  const chrono::hh_mm_ss clock(moment - day);
+  fmt::format_to(std::back_inserter(out), "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", int(date.year()),
+                 unsigned(date.month()), unsigned(date.day()), clock.hours().count(),
+                 clock.minutes().count(), clock.seconds().count());
+  if (const auto rest = clock.subseconds().count(); rest != 0) out += fmt::format(".{:03}", rest);
+  out += 'Z';
+}
+
+class DataExporter {
+ public:
+  using Sink = std::function<void(std::string_view)>;
+  DataExporter(const StoreView& view, Sink sink, const Context& context)
+      : view_(view), sink_(std::move(sink)), context_(context) {}
+
+  // Returns the number of lines.
+  int64_t Run() {
+    const std::vector<Named> rows = InOrderOfIds(Axis::kRows);
+    const bool is_text = view_.kind() == Kind::kText;
+    if (!is_text) WriteIds(rows);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (i % 256 == 0) context_.Progress("exporting", static_cast<double>(i) / rows.size());
+      is_text ? WriteRecord("{", Axis::kRows, rows[i]) : WriteEntries(rows[i]);
+    }
+    sink_(buffer_);
+    return lines_;
+  }
+
+ private:
+  struct Named {
+    Number number;
+    StoredLabel label;
+  };
+
+  std::vector<Named> InOrderOfIds(Axis axis) const {
+    std::vector<Named> all;
+    view_.ForEachLabel(axis, [&](Number n, StoredLabel& label) {
+      all.push_back({n, std::move(label)});
+    });
+    std::sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.label.id < b.label.id; });
+    return all;
+  }
+
+  // The catalogue, and the ids that no entry would bring back.
+  void WriteIds(const std::vector<Named>& rows) {
+    std::array<NumberSet, 2> used;
+    view_.ForEachRow([&](Number row, const std::vector<Entry>& entries) {
+      if (view_.kind() == Kind::kMatrix || entries.empty()) return;
+      used[0].Insert(row);
+      for (const Entry& entry : entries) used[1].Insert(entry.column);
+    });
+    for (const Named& row : rows) {
+      if (!used[0].Contains(row.number)) WriteId("row", row.label.id);
+    }
+    column_ranks_.resize(view_.state().next_number[Side(Axis::kColumns)]);
+    for (const Named& column : InOrderOfIds(Axis::kColumns)) {
+      column_ranks_[column.number] = static_cast<uint32_t>(quoted_columns_.size());
+      quoted_columns_.Add(ToJson(column.label.id));
+      if (column.label.catalogued) {
+        WriteRecord(R"({"record":"item",)", Axis::kColumns, column);
+      } else if (!used[1].Contains(column.number)) {
+        WriteId("column", column.label.id);
+      }
+    }
+  }
+
+  void WriteId(std::string_view record, std::string_view id) {
+    buffer_ += fmt::format(R"({{"record":"{}","id":{})", record, ToJson(id));
+    EndLine();
+  }
+
+  void WriteRecord(std::string_view start, Axis axis, const Named& named) {
+    const StoredLabel& label = named.label;
+    AppendJson(buffer_.append(start).append(R"("id":)"), label.id);
+    AppendJson(buffer_.append(R"(,"title":)"), label.title);
+    const std::string text = view_.ReadText(axis, named.number);
+    if (axis == Axis::kRows || !text.empty()) AppendJson(buffer_.append(R"(,"text":)"), text);
+    AppendJson(buffer_.append(R"(,"tags":)"), label.tags);
+    AppendJson(buffer_.append(R"(,"available":)"), label.available);
+    EndLine();
+  }
+
+  void WriteEntries(const Named& row) {
+    std::vector<Entry> entries = view_.ReadStoredRow(row.number);
+    for (Entry& entry : entries) entry.column = column_ranks_.at(entry.column);
+    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+      return std::tie(a.column, a.time) < std::tie(b.column, b.time);
+    });
+    const std::string start = fmt::format(R"({{"{}":{},"{}":)", Noun(view_.kind(), Axis::kRows),
+                                          ToJson(row.label.id), Noun(view_.kind(), Axis::kColumns));
+    for (const Entry& entry : entries) {
+      buffer_.append(start).append(quoted_columns_[entry.column]).append(R"(,"value":)");
+      AppendJson(buffer_, entry.value);
+      if (entry.time != kNoTime) {
+        AppendTime(buffer_.append(R"(,"time":")"), entry.time);
+        buffer_ += '"';
+      }
+      EndLine();
+    }
+  }
+
+  void EndLine() {
+    buffer_ += "}\n";
+    ++lines_;
+    if (buffer_.size() < 1 << 20) return;
+    sink_(buffer_);
+    buffer_.clear();
+  }
+
+  const StoreView& view_;
+  Sink sink_;
+  const Context& context_;
+  std::vector<uint32_t> column_ranks_;  // by number, the place among the sorted ids
+  Strings quoted_columns_;
+  std::string buffer_;
+  int64_t lines_ = 0;
+};
+
+}  // namespace
+
+ExportDataResult ExportData(Index& index, const std::string& output, const Context& context) {
+  const std::shared_ptr<const StoreView> view = index.directory().View();
+  std::error_code ignored;
+  if (output == "-" || std::filesystem::is_other(output, ignored)) {
+    // A pipe or a device cannot be replaced by a finished file.
+    const std::unique_ptr<FILE, int (*)(FILE*)> stream(
+        output == "-" ? stdout : std::fopen(output.c_str(), "we"), output == "-" ? fflush : fclose);
+    if (!stream) ThrowFileError("write", output);
+    const auto write = [&](std::string_view bytes) {
+      if (std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) == bytes.size() &&
+          std::fflush(stream.get()) == 0) {
+        return;
+      }
+      context.CheckCancelled();
+      ThrowFileError("write", output);
+    };
+    return {output, DataExporter(*view, write, context).Run()};
+  }
+  NewFile file(AbsolutePath(output));
+  const auto append = [&](std::string_view bytes) { file.Append(bytes); };
+  const int64_t lines = DataExporter(*view, append, context).Run();
+  file.Keep();
+  return {output, lines};
+}
+
+}  // namespace rankfold

@@ -1,0 +1,153 @@
+#include "storage/copy.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "storage/database.h"
+#include "storage/layout.h"
+#include "storage/verify.h"
+#include "storage/writer.h"
+
+namespace rankfold {
+namespace {
+
+constexpr uint64_t kCopyBytes = 1 << 20;
+
+std::vector<std::string> NamesOf(const std::vector<LiveFile>& files) {
+  std::vector<std::string> names(files.size());
+  std::transform(files.begin(), files.end(), names.begin(), [](auto& file) { return file.name; });
+  return names;
+}
+
+class Copier {
+ public:
+  Copier(IndexDirectory& index, const Context& context) : id_(index.id()), context_(context) {
+    index.writer().Pause(context, [&](const StoreView& view, Database& database) {
+      counts_.revision = view.revision();
+      store_ = database.OpenLiveFiles();
+      for (const ModelRecord& model : view.state().models) {
+        File file(ModelFolder(index.root()) + "/" + model.name, O_RDONLY);
+        const uint64_t size = file.Size();
+        models_.push_back({model.name, std::move(file), size});
+      }
+    });
+    for (const LiveFile& file : store_) total_bytes_ += file.size;
+    for (const LiveFile& file : models_) total_bytes_ += file.size;
+  }
+
+  const CopyCounts& counts() const { return counts_; }
+
+  void CopyTo(const std::string& root) {
+    const std::string store = StoreFolder(root);
+    MakeFolder(ModelFolder(root));
+    // A log here is empty or was never acknowledged, and would be replayed on the new tables.
+    std::vector<std::string> kept = ListFolder(store);
+    std::erase_if(kept, [](const std::string& name) { return name.ends_with(".log"); });
+    if (!ClearFolder(store, kept)) throw Error("cannot remove the old logs of {}", store);
+
+    for (const LiveFile& model : models_) Copy(model, ModelFolder(root));
+    SyncFolder(ModelFolder(root));
+    for (const LiveFile& file : store_) {
+      if (&file == &store_.back()) SyncFolder(store);
+      Copy(file, store);
+    }
+    SyncFolder(store);
+    NewFile current(store + "/CURRENT");
+    current.Append(store_.back().name + "\n");
+    current.Keep();
+    SyncFolder(store);
+    const File revision(RevisionPath(root), O_WRONLY | O_CREAT);
+    WriteRevision(revision, {id_, counts_.revision, /*is_backup=*/true});
+    revision.Sync();
+
+    kept = NamesOf(store_);
+    kept.emplace_back("CURRENT");
+    ClearFolder(store, kept);
+    ClearFolder(ModelFolder(root), NamesOf(models_));
+  }
+
+ private:
+  // Comparing the bytes, and not just the name, also mends a copy that has been damaged.
+  bool Matches(const LiveFile& source, const std::string& path) const {
+    const std::optional<File> copy = File::OpenIfPresent(path);
+    if (!copy || copy->Size() != source.size) return false;
+    for (uint64_t offset = 0; offset < source.size; offset += kCopyBytes) {
+      std::string copied;
+      copy->Read(offset, kCopyBytes, copied);
+      if (copied != ReadPiece(source, offset)) return false;
+    }
+    return true;
+  }
+
+  std::string ReadPiece(const LiveFile& source, uint64_t offset) const {
+    context_.Progress(
+        "copying", static_cast<double>(done_bytes_ + offset) / static_cast<double>(total_bytes_));
+    std::string piece;
+    source.file.Read(offset, std::min(kCopyBytes, source.size - offset), piece);
+    return piece;
+  }
+
+  void Copy(const LiveFile& source, const std::string& folder) {
+    const std::string path = folder + "/" + source.name;
+    if (Matches(source, path)) {
+      ++counts_.kept_files;
+    } else {
+      NewFile copy(path);
+      for (uint64_t offset = 0; offset < source.size; offset += kCopyBytes) {
+        copy.Append(ReadPiece(source, offset));
+      }
+      copy.Keep();
+      ++counts_.copied_files;
+      counts_.copied_bytes += static_cast<int64_t>(source.size);
+    }
+    done_bytes_ += source.size;
+  }
+
+  std::string id_;
+  const Context& context_;
+  std::vector<LiveFile> store_;
+  std::vector<LiveFile> models_;
+  uint64_t total_bytes_ = 0;
+  uint64_t done_bytes_ = 0;
+  CopyCounts counts_;
+};
+
+}  // namespace
+
+CopyCounts CopyIndex(IndexDirectory& index, const std::string& target, const Context& context) {
+  const std::string root = AbsolutePath(target);
+  if ((root + "/").starts_with(index.root() + "/")) {
+    throw UsageError("the backup must lie outside {}", index.path());
+  }
+  VerifyIndex(index.path(), context);
+  CopyCounts counts;
+  const auto copy = [&](const std::string& to, uint64_t revision_there) {
+    Copier copier(index, context);
+    if (revision_there > copier.counts().revision) {
+      throw Error("{} is newer than {}: back up to a new directory", target, index.path());
+    }
+    copier.CopyTo(to);
+    counts = copier.counts();
+  };
+  if (CreateIndex(target, index.id(), context, [&](const std::string& to) { copy(to, 0); })) {
+    return counts;
+  }
+
+  if (ReadIndexId(target) != index.id()) {
+    throw Error("{} is another index, and no backup of {}: name a new directory", target,
+                index.path());
+  }
+  Wait wait("another process is writing to " + target, std::nullopt, context);
+  const File lease = TakeLease(root, wait);
+  const RevisionStamp stamp = RevisionWatch(root).Read();
+  if (!stamp.is_backup) {
+    throw Error("{} has changes of its own, which a backup would lose: name a new directory",
+                target);
+  }
+  copy(root, stamp.revision);
+  return counts;
+}
+
+}  // namespace rankfold
