@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/model/blend/blend.h"
 #include "engine/model/lexical.h"
 #include "engine/model/rating/rating.h"
 #include "engine/model/spectral.h"
@@ -123,7 +124,8 @@ Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources&
   const FitResources left = best && dataset.kind == Kind::kRatings
                                 ? FitRatingsWithin(resources, dataset, context, model)
                                 : resources;
-  FitSpectral(dataset, options, left, context, model);
+  const auto fit = best && HasUsers(dataset.kind) ? FitBlend : FitSpectral;
+  fit(dataset, options, left, context, model);
   if (best && dataset.kind == Kind::kText) FitLexical(dataset, context, model);
   return model;
 }
