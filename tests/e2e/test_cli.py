@@ -304,7 +304,7 @@ def test_progress_is_drawn_on_a_terminal_only(rankfold, monkeypatch):
 def test_the_demo_finds_what_was_planted(rankfold):
     if not any(
         (top / "usr/share/dictd/foldoc.index").exists()
-        for top in (Path("/"), ROOT / "build/foldoc")
+        for top in (Path("/"), ROOT / "build/dictionaries")
     ):
         pytest.skip("dict-foldoc is missing; ./run test fetches it")
     shown = subprocess.run(

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 INSTALLED = Path("/usr/share/dictd")
-UNPACKED = Path(__file__).resolve().parents[2] / "build/foldoc/usr/share/dictd"  # by ./run
+UNPACKED = Path(__file__).resolve().parents[2] / "build/dictionaries/usr/share/dictd"  # by ./run
 
 
 def decode_number(digits: str) -> int:

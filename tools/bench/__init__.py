@@ -1,0 +1,1 @@
+"""Benchmarks of rankfold beside other libraries: python -m tools.bench [SUITE...]."""

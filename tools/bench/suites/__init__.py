@@ -1,0 +1,1 @@
+"""One module for each suite. Each has `run(bench: Bench) -> Iterator[Table]`."""
