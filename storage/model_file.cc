@@ -106,8 +106,8 @@ class MappedArrays : public ArrayOwner {
 ModelRecord WriteModelFile(const std::string& root, const ArrayTable& model, uint64_t revision,
                            const Context& context) {
   MakeFolder(ModelFolder(root));
-  const std::string name = fmt::format("{}-{}.model", revision, RandomName());
-  NewFile file(ModelFolder(root) + "/" + name);
+  const std::string file_name = fmt::format("{}-{}.model", revision, RandomName());
+  NewFile file(ModelFolder(root) + "/" + file_name);
   BlockWriter blocks(file, context);
   blocks.AppendAligned(kModelMagic);
   std::string table;
@@ -124,7 +124,7 @@ ModelRecord WriteModelFile(const std::string& root, const ArrayTable& model, uin
 
   file.Keep();
   SyncFolder(ModelFolder(root));
-  return {name, revision, Checksum(table)};
+  return {file_name, revision, Checksum(table)};
 }
 
 ModelHandle::ModelHandle(const std::string& root, ModelRecord record)
