@@ -35,6 +35,9 @@ struct BuildResult {
   }
 };
 
+// The view's current model, if it has one that can be read.
+std::optional<Model> ReadableModel(const StoreView& view);
+
 // Queries and writes go on meanwhile. If it throws, the index is as it was.
 BuildResult Build(Index& index, const BuildOptions& options, const Context& context);
 

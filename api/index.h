@@ -33,6 +33,7 @@ class Index {
   mutable std::mutex mutex_;  // guards the rest
   std::function<void(const std::string&)> report_damage_;
   mutable std::shared_ptr<const Snapshot> snapshot_;
+  mutable std::string model_name_;  // of the last model that was tried
 };
 
 }  // namespace rankfold

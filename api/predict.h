@@ -3,7 +3,9 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/answer.h"
@@ -44,6 +46,11 @@ struct PredictedRating {
     visit(self.ignored, {.name = "ignored"});
   }
 };
+
+// One prediction for each of `items`, with its user left empty. Throws UsageError if the model
+// cannot predict.
+std::vector<PredictedRating> PredictRatings(const Snapshot& snapshot, History history,
+                                            std::span<const std::string_view> items);
 
 // `sink` gets the predictions in the order of their pairs, on the calling thread.
 void Predict(const Snapshot& snapshot, const PredictOptions& options, const Context& context,

@@ -8,7 +8,7 @@
 
 #include "api/answer.h"
 #include "api/index.h"
-#include "api/subject.h"
+#include "api/side.h"
 
 namespace rankfold {
 
@@ -25,7 +25,7 @@ struct SimilarOptions {
   std::optional<std::string> column;
   std::string vector;
   bool all = false;
-  std::optional<Subject> of;
+  std::optional<SideName> of;
   std::optional<Metric> metric;
   ListOptions list;
 

@@ -43,6 +43,7 @@ TitleMatches FindTitles(const Snapshot& snapshot, const TitleOptions& options);
 
 // The one item or document that `text` names, with a notice that says which. Throws InputError,
 // with the choices, if there are several, and NotFoundError, with the nearest, if there is none.
-Position ResolveTitle(const Snapshot& snapshot, const std::string& text, const Context& context);
+Position ResolveTitle(const Snapshot& snapshot, Axis axis, const std::string& text,
+                      const Context& context);
 
 }  // namespace rankfold

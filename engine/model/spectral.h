@@ -40,6 +40,7 @@ struct FoldedVector {
   double length = 0;  // |q|
 };
 
-FoldedVector FoldVector(const Model& model, const Space& columns, History vector);
+// For cosines, which compare it with rows that may be centred, it is centred as they are.
+FoldedVector FoldVector(const Model& model, const Space& columns, History vector, bool for_cosines);
 
 }  // namespace rankfold

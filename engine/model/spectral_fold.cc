@@ -82,7 +82,7 @@ class SpectralFolder : public Folder {
     return column;
   }
 
-  FoldedVector Fold(const Space& columns, History vector) const {
+  FoldedVector Fold(const Space& columns, History vector, bool for_cosines) const {
     double largest = 0;
     for (const Cell& cell : vector) largest = std::max(largest, std::abs(cell.value));
     const double size = largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
@@ -97,7 +97,11 @@ class SpectralFolder : public Folder {
                                   .offset = static_cast<float>(along_centroid)},
                         .unit = unit_ * size,
                         .length = length * size};
-    folded.scale = CosineScale(folded.query.dense, length);
+    if (for_cosines) {
+      folded.query.offset = 0;
+      Center(folded.query.dense, size);
+      folded.scale = CosineScale(folded.query.dense, length);
+    }
     return folded;
   }
 
@@ -172,11 +176,15 @@ class SpectralFolder : public Folder {
   std::vector<float> Coordinates(const Space& columns, History history,
                                  const Weights& weights) const {
     std::vector<float> coordinates = Project(columns, history, weights.values);
+    Center(coordinates, unit_);
+    return coordinates;
+  }
+
+  void Center(std::span<float> coordinates, double unit) const {
     const std::vector<double>& centroid = model_.spectral.projected_centroid;
     for (size_t d = 0; d < centroid.size(); ++d) {
-      coordinates[d] -= static_cast<float>(centroid[d] / unit_);
+      coordinates[d] -= static_cast<float>(centroid[d] / unit);
     }
-    return coordinates;
   }
 
   std::vector<float> Shares(const Space& columns, History history, const Weights& weights,
@@ -239,8 +247,9 @@ std::unique_ptr<Predictor> MakeSpectralPredictor(const Model& model) {
   return std::make_unique<SpectralPredictor>(model);
 }
 
-FoldedVector FoldVector(const Model& model, const Space& columns, History vector) {
-  return SpectralFolder(model).Fold(columns, vector);
+FoldedVector FoldVector(const Model& model, const Space& columns, History vector,
+                        bool for_cosines) {
+  return SpectralFolder(model).Fold(columns, vector, for_cosines);
 }
 
 }  // namespace rankfold

@@ -11,11 +11,10 @@ namespace {
 
 // Sorted, without repeats. A tag starts with '#', which no term does.
 std::vector<std::string> FeaturesOf(const Label& label) {
-  thread_local Analyzer analyzer("english");
   std::vector<std::string> features;
-  analyzer.ForEachTerm(label.title, [&](std::string_view term, std::string_view /*word*/) {
-    features.emplace_back(term);
-  });
+  ThreadAnalyzer("english").ForEachTerm(
+      label.title,
+      [&](std::string_view term, std::string_view /*word*/) { features.emplace_back(term); });
   for (const std::string& tag : label.tags) features.push_back('#' + FoldText(tag));
   std::ranges::sort(features);
   features.erase(std::unique(features.begin(), features.end()), features.end());

@@ -7,6 +7,7 @@
 #include <libstemmer.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -244,6 +245,11 @@ void Analyzer::ForEachTerm(std::string_view text, const TermVisitor& visit) {
     begin = end;
   }
   state_->VisitTokens({batch.data(), waiting}, visit);
+}
+
+Analyzer& ThreadAnalyzer(const std::string& language) {
+  thread_local std::map<std::string, Analyzer> analyzers;
+  return analyzers.try_emplace(language, language).first->second;
 }
 
 std::string FoldText(std::string_view text) { return RemoveAccents(FoldCase(text)); }

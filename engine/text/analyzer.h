@@ -25,6 +25,9 @@ class Analyzer {
   std::unique_ptr<State> state_;
 };
 
+// The calling thread's own analyzer for a language.
+Analyzer& ThreadAnalyzer(const std::string& language);
+
 // The text without case, accents or compatibility forms, for comparing what people type.
 std::string FoldText(std::string_view text);
 

@@ -1,0 +1,75 @@
+#include "api/recommend.h"
+
+#include "api/listing.h"
+#include "storage/formats/lists.h"
+
+namespace rankfold {
+
+Question AskForPopularItems(const Snapshot& snapshot, History seen) {
+  const Space& items = snapshot.live().space(Axis::kColumns);
+  const std::span<const float> fitted = items.fitted().popularity.Read();
+  std::vector<float> popularity(fitted.begin(), fitted.end());
+  popularity.resize(items.size());
+  for (const auto& [position, unused] : items.folded()) {
+    popularity[position] = items.Popularity(position);
+  }
+  return {.answer = {.basis = Basis::kPopularity},
+          .request = {.query = {.bonus = SparseVector::FromDense(popularity)}},
+          .excluded = PositionsOf(seen)};
+}
+
+Question AskForItems(const Snapshot& snapshot, std::vector<Cell> history) {
+  if (history.empty()) return AskForPopularItems(snapshot, {});
+  const Folder& folder = snapshot.live().folder();
+  const Space& items = snapshot.live().space(Axis::kColumns);
+  Question question{.request = {.query = folder.Ask(items, history)},
+                    .unit = snapshot.model().spectral.unit,
+                    .excluded = PositionsOf(history),
+                    .sources = PositionsOf(history)};
+  question.shares = [&folder, &items, row = std::move(history)](std::span<const Position> results) {
+    return folder.ScoreShares(items, row, results);
+  };
+  return question;
+}
+
+void Recommend(const Snapshot& snapshot, const RecommendOptions& options, const Context& context,
+               const AnswerSink& sink) {
+  CheckOptions(options);
+  if (snapshot.kind() == Kind::kText) {
+    throw UsageError("this index holds text: use search, or similar --doc");
+  }
+  const bool one = options.profile.user || options.profile.HasTastes();
+  const bool from_file = !options.users.empty();
+  if (int{one} + int{from_file} + int{options.all} > 1) {
+    throw UsageError("give a user or tastes, or --users, or --all, but not two of them");
+  }
+  std::vector<std::string> users;
+  std::vector<Position> rows;
+  Profile profile;
+  if (from_file) {
+    users = ReadIds(options.users, Axis::kRows, context);
+  } else if (options.all) {
+    rows = snapshot.Positions(Axis::kRows);
+  } else {
+    users = {options.profile.user.value_or("")};
+    profile = ReadProfile(snapshot, options.profile, context);
+  }
+
+  const auto history_of = [&](size_t index) {
+    if (options.all) return snapshot.ReadHistory(rows[index]);
+    if (from_file) return ReadProfile(snapshot, {.user = users[index]}, context).history;
+    return std::move(profile.history);
+  };
+  const auto ask = [&](size_t index) {
+    Question question = AskForItems(snapshot, history_of(index));
+    question.answer.query =
+        options.all ? snapshot.live().names(Axis::kRows).Id(rows[index]) : users[index];
+    if (!profile.ignored.empty()) question.answer.ignored = profile.ignored;
+    if (options.include_seen) question.excluded.clear();
+    return question;
+  };
+  AnswerQuestions(snapshot, {Axis::kColumns, Measure::kFactors, users.size() + rows.size(), ask},
+                  options.list, context, sink);
+}
+
+}  // namespace rankfold

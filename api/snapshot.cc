@@ -1,0 +1,73 @@
+#include "api/snapshot.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace rankfold {
+
+Snapshot::Snapshot(std::shared_ptr<const StoreView> store, std::shared_ptr<const LiveModel> live,
+                   uint64_t live_revision)
+    : store_(std::move(store)), live_(std::move(live)) {
+  if (live_revision == store_->revision()) return;
+  const Touched touched = store_->TouchedSince(live_revision);
+  if (touched.rows.empty() && touched.columns.empty()) return;
+  std::vector<Change> rows;
+  std::vector<Change> columns;
+  for (const Number row : touched.rows) {
+    rows.push_back({row, store_->ReadLabel(Axis::kRows, row), ReadCells(row)});
+  }
+  for (const Number column : touched.columns) {
+    columns.push_back({column, store_->ReadLabel(Axis::kColumns, column)});
+  }
+  live_ = std::make_shared<LiveModel>(*live_, std::move(rows), std::move(columns));
+}
+
+std::optional<Position> Snapshot::Find(Axis axis, std::string_view id) const {
+  const std::optional<Number> number = store_->Find(axis, id);
+  return number ? live_->names(axis).PositionOf(*number) : std::nullopt;
+}
+
+std::optional<Position> Snapshot::FindPlaced(std::string_view id) const {
+  const std::optional<Position> column = Find(Axis::kColumns, id);
+  return column && IsPlaced(Axis::kColumns, *column) ? column : std::nullopt;
+}
+
+bool Snapshot::IsPlaced(Axis axis, Position position) const {
+  return kind() == Kind::kMatrix || live_->space(axis).Count(position) > 0;
+}
+
+std::optional<std::string> Snapshot::TitleOf(Axis axis, Position position) const {
+  const std::string_view title = live_->names(axis).Title(position);
+  return title.empty() ? std::nullopt : std::optional<std::string>(title);
+}
+
+std::vector<Cell> Snapshot::ReadCells(Number row) const {
+  const LiveNames& columns = live_->names(Axis::kColumns);
+  const std::vector<Entry> entries = store_->ReadRow(row);
+  std::vector<Cell> cells;
+  cells.reserve(entries.size());
+  for (const Entry& entry : entries) {
+    const std::optional<Position> position = columns.PositionOf(entry.column);
+    if (position) cells.push_back({*position, entry.value, entry.time});
+  }
+  std::ranges::sort(cells, {}, &Cell::position);
+  return cells;
+}
+
+std::vector<Cell> Snapshot::ReadHistory(Position row) const {
+  std::vector<Cell> cells = ReadCells(live_->names(Axis::kRows).NumberAt(row));
+  std::erase_if(cells, [&](const Cell& cell) { return !IsPlaced(Axis::kColumns, cell.position); });
+  return cells;
+}
+
+std::vector<Position> Snapshot::Positions(Axis axis) const {
+  const LiveNames& names = live_->names(axis);
+  std::vector<Position> positions;
+  for (Number number = 0; number < store_->state().next_number[Side(axis)]; ++number) {
+    const std::optional<Position> position = names.PositionOf(number);
+    if (position && names.Exists(*position)) positions.push_back(*position);
+  }
+  return positions;
+}
+
+}  // namespace rankfold
