@@ -20,3 +20,7 @@ endforeach()
 rankfold_tests(storage/formats rankfold_formats)
 rankfold_tests(storage rankfold_storage)
 rankfold_tests(api rankfold_api)
+
+# Preloaded by e2e/test_durability.py.
+add_library(inject_fault MODULE faults/inject_fault.cc)
+set_target_properties(inject_fault PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
