@@ -74,7 +74,7 @@ class BlockLanczos {
     }
     remainder_ = std::move(split.remainder);
     first_coupled_ = newest;
-    work_ += static_cast<double>(problem_.entries + problem_.size * (20 + width() / 4));
+    work_ += static_cast<double>(problem_.entries + problem_.size * (20 + 4 * used_));
   }
 
   // Weighs the cost of a check against that of steps taken after convergence. Work is counted, in
