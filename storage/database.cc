@@ -51,6 +51,7 @@ rocksdb::Options StoreOptions(const GuardedFiles& files) {
   static const std::shared_ptr<rocksdb::Cache> cache = rocksdb::NewLRUCache(64 * kMebibyte);
   rocksdb::BlockBasedTableOptions table;
   table.format_version = 5;
+  table.checksum = rocksdb::kXXH3;
   table.block_cache = cache;
   table.block_size = 8192;
   // Opening a table then reads next to nothing of its index.

@@ -54,11 +54,12 @@ void UnpackPart(ByteReader& reader, std::vector<Entry>& entries) {
   const size_t count = reader.TakeNumber<uint32_t>();
   const bool wide = (layout & kWideColumns) != 0;
   const std::string_view columns = reader.Take(count * (wide ? 4 : 2));
-  entries.resize(entries.size() + count, {.value = 1});
+  entries.resize(entries.size() + count);
   const std::span<Entry> part = std::span(entries).last(count);
   wide ? UnpackMember<uint32_t, &Entry::column>(columns, part)
        : UnpackMember<uint16_t, &Entry::column>(columns, part);
   const int values = layout & kValueBits;
+  if (values == 0) std::for_each(part.begin(), part.end(), [](Entry& entry) { entry.value = 1; });
   if (values == kByteValues) UnpackMember<uint8_t, &Entry::value>(reader.Take(count), part);
   if (values == kFloatValues) UnpackMember<float, &Entry::value>(reader.Take(count * 4), part);
   if (values == kDoubleValues) UnpackMember<double, &Entry::value>(reader.Take(count * 8), part);
@@ -121,28 +122,29 @@ void RowCombiner::Combine(std::string_view packed, std::vector<Entry>& entries) 
     sources_.back().end = entries.size();
   }
   if (sources_.empty()) return;
-  given_.swap(entries);
-  entries.clear();
+  given_ = entries;
 
   keys_.resize(given_.size());
   for (size_t i = 0; i < keys_.size(); ++i) keys_[i] = SortKey(given_[i].column, i);
   SortKeys(keys_, scratch_);
+  Entry* out = entries.data();
   for (size_t begin = 0, end = 0; begin < keys_.size(); begin = end) {
     while (++end < keys_.size() && NumberOf(keys_[end]) == NumberOf(keys_[begin])) {
     }
     if (end - begin == 1) {
-      entries.push_back(given_[PositionOf(keys_[begin])]);
+      *out++ = given_[PositionOf(keys_[begin])];
     } else {
-      Fold(std::span(keys_).subspan(begin, end - begin), entries);
+      out = Fold(std::span(keys_).subspan(begin, end - begin), out);
     }
   }
+  entries.resize(out - entries.data());
   if (sources_.back().rule == Rule::kCell) {
     std::erase_if(entries, [](const Entry& entry) { return entry.value == 0; });
   }
 }
 
-// Appends what the entries of one column come to.
-void RowCombiner::Fold(std::span<uint64_t> keys, std::vector<Entry>& entries) {
+// Writes what the entries of one column come to, and returns the end of that.
+Entry* RowCombiner::Fold(std::span<uint64_t> keys, Entry* out) {
   const bool by_time = KeepsTimesApart(sources_.back().rule);
   if (by_time) {
     std::sort(keys.begin(), keys.end(), [&](uint64_t a, uint64_t b) {
@@ -155,19 +157,25 @@ void RowCombiner::Fold(std::span<uint64_t> keys, std::vector<Entry>& entries) {
     const Source& source =
         *std::partition_point(sources_.begin(), sources_.end(),
                               [&](const Source& s) { return s.end <= PositionOf(key); });
-    if (last == nullptr || (by_time && newer.time != entries.back().time)) {
-      entries.push_back(newer);
+    if (last == nullptr || (by_time && newer.time != out[-1].time)) {
+      *out++ = newer;
     } else {
       ++(last->rule == Rule::kCombined ? existing_ : repeats_);
-      Apply(source.rule, &source == last, newer, entries.back());
+      Apply(source.rule, &source == last, newer, out[-1]);
     }
     last = &source;
   }
+  return out;
 }
 
 void TotalEvents(std::vector<Entry>& entries) {
+  // Most rows need nothing done.
   size_t kept = 0;
-  for (size_t i = 0; i < entries.size();) {
+  while (kept + 1 < entries.size() && entries[kept].value > 0 &&
+         entries[kept].column != entries[kept + 1].column) {
+    ++kept;
+  }
+  for (size_t i = kept; i < entries.size();) {
     Entry total = entries[i];
     while (++i < entries.size() && entries[i].column == total.column) {
       total.value = SaturatedSum(total.value, entries[i].value);

@@ -51,7 +51,7 @@ class RowCombiner {
     Rule rule;
     size_t end = 0;  // in given_
   };
-  void Fold(std::span<uint64_t> keys, std::vector<Entry>& entries);
+  Entry* Fold(std::span<uint64_t> keys, Entry* out);
 
   std::vector<Entry> given_;
   std::vector<Source> sources_;

@@ -44,6 +44,8 @@ struct Writer::Lease {
   void Advance(const std::string& root) {
     auto view =
         std::make_shared<StoreView>(std::make_unique<DatabaseSnapshot>(database), root, head.get());
+    // Tables that are ingested beside a RocksDB snapshot get rewritten. An empty view needs none.
+    if (view->revision() == 0) view = std::make_shared<StoreView>();
     const std::lock_guard guard(head_mutex);
     head = std::move(view);
   }
