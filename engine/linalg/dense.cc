@@ -133,6 +133,12 @@ void SolveLower(ReadView<T> factor, MatrixView<T> rows) {
       BlasInt(rows.columns), 1, factor.data, BlasStride(factor), rows.data, BlasStride(rows));
 }
 
+void MultiplyByTriangle(MatrixView<float> rows, MatrixView<const float> matrix, Triangle triangle) {
+  cblas_strmm(CblasRowMajor, CblasRight, triangle == Triangle::kLower ? CblasLower : CblasUpper,
+              CblasNoTrans, CblasNonUnit, BlasInt(rows.rows), BlasInt(rows.columns), 1, matrix.data,
+              BlasStride(matrix), rows.data, BlasStride(rows));
+}
+
 template void Gemm(ReadView<float>, ReadView<float>, MatrixView<float>, const GemmOptions&);
 template void Gemm(ReadView<double>, ReadView<double>, MatrixView<double>, const GemmOptions&);
 template bool CholeskyFactor(MatrixView<float>);

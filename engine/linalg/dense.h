@@ -53,6 +53,11 @@ void CholeskyInvert(MatrixView<T> factor);
 template <class T>
 void SolveLower(ReadView<T> factor, MatrixView<T> rows);
 
+enum class Triangle { kLower, kUpper };
+
+// Replaces `rows` by its product with a triangular matrix, in half the work of Gemm.
+void MultiplyByTriangle(MatrixView<float> rows, MatrixView<const float> matrix, Triangle triangle);
+
 // Copies between views of one shape, converting the elements.
 template <class From, class To>
 void Copy(MatrixView<From> from, MatrixView<To> to) {

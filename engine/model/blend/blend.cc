@@ -20,7 +20,6 @@ namespace blend {
 namespace {
 
 constexpr size_t kMostDimensions = 512;
-constexpr size_t kRankForSimilarity = 64;
 
 // An upper estimate, for a blend with this many dimensions.
 size_t BlendMemory(const Dataset& dataset, const Model& model, size_t rank, int threads) {
@@ -31,7 +30,7 @@ size_t BlendMemory(const Dataset& dataset, const Model& model, size_t rank, int 
   size_t links = 0;
   for (const uint32_t count : model.columns.counts.Read()) links += LinkLimit(count);
   const size_t decomposing = 8 * entries + SvdMemory(users, items, entries, rank, threads);
-  const size_t placing = 16 * items * rank + 4 * users * std::min(rank, kMostFactors);
+  const size_t placing = 16 * items * rank + 4 * users * rank;
   return 12 * entries + 8 * links + std::max(decomposing, placing);
 }
 
@@ -101,16 +100,15 @@ void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& conte
   const size_t items = evidence.items();
   LeastSquaresFit fit;
   if (settings.factors > 0) {
-    fit = FitLeastSquares(
-        evidence, svd, {static_cast<size_t>(settings.factors), settings.confidence, settings.ridge},
-        context);
+    fit = FitLeastSquares(evidence, svd, LeastSquaresOptions::From(settings, model.options.seed),
+                          context);
   }
   Matrix<float> factors(items, settings.factors + settings.spectral_rank);
   Copy(fit.items.View(), factors.View());
   Copy(svd.right.View().Columns(0, settings.spectral_rank),
        factors.View().Columns(settings.factors, settings.spectral_rank));
 
-  const Trends trends = Trends::Measure(evidence, model.data.latest, settings.trend_half_life);
+  const Trends trends = Trends::Measure(evidence, settings.trend_half_life);
   Matrix<float> traits(items, ItemTraits::kWidth);
   std::vector<float> pulls(items);
   for (size_t item = 0; item < items; ++item) {
@@ -182,9 +180,9 @@ void FitBlend(const Dataset& dataset, const FitOptions& options, const FitResour
       context);
   model.summary.top_n =
       blend::ChooseSummary(dataset, model, resources.previous, most_dimensions, context);
-  const BlendSettings& settings = model.summary.top_n->settings;
-  const size_t needed = std::max<size_t>(blend::kRankForSimilarity,
-                                         std::max(settings.factors, settings.spectral_rank));
+  // Data that earns many factors has more to say about similarity too.
+  const size_t needed =
+      model.summary.top_n->settings.factors > 128 ? 2 * blend::kTunedRank : blend::kTunedRank;
   blend::PlaceItems(dataset, options.rank ? most_dimensions : std::min(needed, most_dimensions),
                     context, model);
   blend::PlaceUsers(dataset, context, model);

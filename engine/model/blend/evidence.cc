@@ -124,10 +124,11 @@ Svd Evidence::Decompose(const SvdOptions& options, const Context& context) const
   return TruncatedSvd(matrix.WithValues(values), options, context);
 }
 
-Trends Trends::Measure(const Evidence& evidence, Time now, double half_life) {
+Trends Trends::Measure(const Evidence& evidence, double half_life) {
   const Dataset& dataset = *evidence.dataset;
   Trends trends{.boosts = std::vector<float>(evidence.items(), 1)};
   if (half_life == 0 || dataset.times.empty()) return trends;
+  const Time now = std::ranges::max(dataset.times);
   std::vector<double> recent(evidence.items());
   for (size_t e = 0; e < dataset.times.size(); ++e) {
     recent[dataset.matrix.indices[e]] +=

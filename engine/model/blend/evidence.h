@@ -7,6 +7,7 @@
 //                                          opinion  log2(1 + v)^emphasis
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -63,12 +64,17 @@ struct Evidence {
   Svd Decompose(const SvdOptions& options, const Context& context) const;
 };
 
+// At full rank the spectral signal gives every unseen item 0, so it stays well below.
+constexpr size_t MostSpectralRank(size_t smaller_side) {
+  return std::max<size_t>(1, smaller_side / 4);
+}
+
 // How much of each item's strength is recent, against the same share of all strength.
 struct Trends {
   double recent_share = 1;
   std::vector<float> boosts;  // all 1 without a half-life
 
-  static Trends Measure(const Evidence& evidence, Time now, double half_life);
+  static Trends Measure(const Evidence& evidence, double half_life);
   // `recent` is the item's degree with each entry faded.
   static float Boost(double degree, double recent, double recent_share);
 };

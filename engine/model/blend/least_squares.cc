@@ -5,6 +5,8 @@
 
 #include "engine/base/error.h"
 #include "engine/linalg/dense.h"
+#include "engine/linalg/kernels.h"
+#include "engine/linalg/random.h"
 #include "engine/model/blend/row_system.h"
 
 namespace rankfold::blend {
@@ -26,41 +28,44 @@ Matrix<double> ScaledIdentity(size_t size, double value) {
 }
 
 // Replaces each vector v by v T.
-void ChangeBasis(FactorSide& side, const Matrix<double>& transform, const Context& context) {
-  constexpr size_t kBlock = 1024;
-  const size_t width = transform.rows();
+void ChangeBasis(FactorSide& side, const Matrix<double>& transform, Triangle triangle,
+                 const Context& context) {
   const Matrix<float> single = Cast<float>(transform.View());
-  std::vector<Matrix<float>> blocks(context.threads);
-  context.ParallelFor(side.vectors.rows(), kBlock, [&](size_t begin, size_t end, int thread) {
-    if (blocks[thread].size() == 0) blocks[thread] = Matrix<float>(kBlock, width);
-    const MatrixView<float> rows = side.vectors.View().Rows(begin, end - begin);
-    const MatrixView<float> block = blocks[thread].View().Rows(0, end - begin);
-    Gemm(rows, single, block);
-    std::copy_n(block.data, block.rows * width, rows.data);
+  context.ParallelFor(side.vectors.rows(), 1024, [&](size_t begin, size_t end, int /*thread*/) {
+    MultiplyByTriangle(side.vectors.View().Rows(begin, end - begin), single, triangle);
   });
-  Matrix<double> half(width, width);
+  Matrix<double> half(transform.rows(), transform.rows());
   Gemm(side.ridge, transform, half.View());
   Gemm(transform, half, side.ridge.View(), {.transpose_left = true});
 }
 
 // V'V + ridge: what a row of the other side has for a matrix before its own entries.
-Matrix<double> SharedMatrix(const FactorSide& side) {
-  Matrix<double> matrix = Gramian(std::as_const(side.vectors).View());
-  for (size_t i = 0; i < matrix.size(); ++i) matrix.data()[i] += side.ridge.data()[i];
-  return matrix;
+Matrix<double> SharedMatrix(const FactorSide& side, const Context& context) {
+  const size_t block = 1024 + side.vectors.rows() / context.threads / 2;
+  std::vector<Matrix<double>> parts((side.vectors.rows() + block - 1) / block);
+  context.ParallelFor(side.vectors.rows(), block, [&](size_t begin, size_t end, int /*thread*/) {
+    parts[begin / block] = Gramian(side.vectors.View().Rows(begin, end - begin));
+  });
+  Matrix<double> sum = side.ridge;
+  for (const Matrix<double>& part : parts) {
+    Axpy(1, {part.data(), part.size()}, {sum.data(), sum.size()});
+  }
+  return sum;
 }
 
-void Whiten(FactorSide& side, FactorSide& other, const Context& context) {
-  Matrix<double> factor = SharedMatrix(side);
+// Makes the side's shared matrix I. Returns the change of basis that the other side then needs.
+Matrix<double> Whiten(FactorSide& side, const Context& context) {
+  Matrix<double> factor = SharedMatrix(side, context);
   if (!CholeskyFactor(factor.View())) throw Error("the least-squares factors are not finite");
   Matrix<double> inverse = ScaledIdentity(factor.rows(), 1);
   SolveLower(factor, inverse.View());
-  ChangeBasis(side, inverse, context);
-  ChangeBasis(other, factor, context);
+  ChangeBasis(side, inverse, Triangle::kUpper, context);
+  return factor;
 }
 
-void UpdateSide(FactorSide& side, const FactorSide& whitened, const Context& context) {
+void UpdateSide(FactorSide& side, FactorSide& whitened, const Context& context) {
   constexpr int kSteps = 2;
+  ChangeBasis(side, Whiten(whitened, context), Triangle::kLower, context);
   context.ParallelFor(side.vectors.rows(), 128, [&](size_t begin, size_t end, int /*thread*/) {
     RowSystem system;
     for (size_t i = begin; i < end; ++i) {
@@ -77,15 +82,26 @@ void UpdateSide(FactorSide& side, const FactorSide& whitened, const Context& con
 }
 
 // R is about Du^1/2 U S V' Di^1/2. This is the items' half of that, at the size of the users'.
-Matrix<float> StartingItems(const Evidence& evidence, const Svd& svd, size_t factors) {
-  const double balance = std::pow(evidence.scale.typical_user * evidence.scale.typical_item, 0.25);
-  Matrix<float> items(evidence.items(), factors);
-  std::vector<double> sizes(std::min(factors, svd.singular_values.size()));
+// Factors beyond the SVD's start at random, as large as its last one.
+Matrix<float> StartingItems(const Evidence& evidence, const Svd& svd,
+                            const LeastSquaresOptions& options) {
+  constexpr size_t kMostVectors = 64;
+  const DegreeScale& scale = evidence.scale;
+  const double balance = std::pow(scale.typical_user * scale.typical_item, 0.25);
+  std::vector<double> sizes(std::min({options.factors, svd.singular_values.size(), kMostVectors}));
   for (size_t k = 0; k < sizes.size(); ++k) sizes[k] = balance * std::sqrt(svd.singular_values[k]);
+  Matrix<float> items(evidence.items(), options.factors);
   for (size_t item = 0; item < items.rows(); ++item) {
     const double reach = evidence.reaches[item];
     for (size_t k = 0; k < sizes.size(); ++k) {
       items(item, k) = static_cast<float>(svd.right(item, k) * sizes[k] * reach * reach);
+    }
+    Random random(options.seed, item);
+    const double spread =
+        sizes.back() * std::sqrt(12 * evidence.item_degrees[item] / scale.typical_item /
+                                 static_cast<double>(items.rows()));
+    for (float& factor : items.Row(item).subspan(sizes.size())) {
+      factor = static_cast<float>(spread * (random.Uniform() - 0.5));
     }
   }
   return items;
@@ -97,25 +113,25 @@ LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
                                 const LeastSquaresOptions& options, const Context& context) {
   const Matrix<double> ridge = ScaledIdentity(options.factors, options.ridge);
   FactorSide users{evidence.ByUser(), {}, Matrix<float>(evidence.users(), options.factors), ridge};
-  FactorSide items{
-      evidence.by_item.View(), {}, StartingItems(evidence, svd, options.factors), ridge};
+  FactorSide items{evidence.by_item.View(), {}, StartingItems(evidence, svd, options), ridge};
   for (const float degree : evidence.user_degrees) {
     users.units.push_back(static_cast<float>(options.confidence) * evidence.scale.Focus(degree));
   }
   for (const float reach : evidence.reaches) items.units.push_back(1 / reach);
 
-  Whiten(items, users, context);
   for (int sweep = 0; sweep < options.sweeps; ++sweep) {
     context.Progress("least squares", static_cast<double>(sweep) / options.sweeps);
     UpdateSide(users, items, context);
-    Whiten(users, items, context);
     UpdateSide(items, users, context);
-    Whiten(items, users, context);
   }
   context.Progress("least squares", 1);
-  Eigenpairs prior = SymmetricEigen(SharedMatrix(users));
-  ChangeBasis(items, prior.vectors, context);
-  return {std::move(items.vectors), std::move(prior.values)};
+
+  ChangeBasis(users, Whiten(items, context), Triangle::kLower, context);
+  Eigenpairs prior = SymmetricEigen(SharedMatrix(users, context));
+  users.vectors = {};
+  LeastSquaresFit fit{Matrix<float>(evidence.items(), options.factors), std::move(prior.values)};
+  Gemm(items.vectors, Cast<float>(prior.vectors.View()), fit.items.View());
+  return fit;
 }
 
 }  // namespace rankfold::blend

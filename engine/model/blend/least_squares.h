@@ -15,13 +15,17 @@
 
 namespace rankfold::blend {
 
-inline constexpr size_t kMostFactors = 256;
-
 struct LeastSquaresOptions {
   size_t factors = 64;  // a multiple of RowSystem::kWidthStep
   double confidence = 10;
   double ridge = 50;
+  uint64_t seed = 1;
   int sweeps = 4;
+
+  bool operator==(const LeastSquaresOptions&) const = default;
+  static LeastSquaresOptions From(const BlendSettings& settings, uint64_t seed) {
+    return {static_cast<size_t>(settings.factors), settings.confidence, settings.ridge, seed};
+  }
 };
 
 // In the basis where Y'Y + ridge is I, so that a user's x solves a RowSystem, and X'X + ridge is

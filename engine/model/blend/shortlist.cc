@@ -5,8 +5,6 @@
 #include <limits>
 #include <utility>
 
-#include "engine/analysis/metrics.h"
-
 namespace rankfold::blend {
 namespace {
 
@@ -74,7 +72,7 @@ Shortlist::Scores Shortlist::Spread(std::span<const float> by_item) const {
 }
 
 std::vector<double> Shortlist::Measure(std::span<const Term> terms, const Scores* multipliers,
-                                       size_t depth) const {
+                                       Gain gain) const {
   std::vector<double> gains(probes_.size());
   context_.ParallelFor(lists_.size(), 256, [&](size_t begin, size_t end, int /*thread*/) {
     std::vector<size_t> ranks;
@@ -86,7 +84,7 @@ std::vector<double> Shortlist::Measure(std::span<const Term> terms, const Scores
       ranks.resize(list.hits);
       for (size_t hit = 0; hit < list.hits; ++hit) ranks[hit] = RankInList(mixed, mixed[hit]);
       std::sort(ranks.begin(), ranks.end());
-      gains[list.probe] = MeasureRanking(ranks, probes_[list.probe].relevant.size(), depth).ndcg;
+      gains[list.probe] = gain(ranks, probes_[list.probe].relevant.size());
     }
   });
   return gains;

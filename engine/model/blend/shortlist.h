@@ -21,6 +21,8 @@ class Shortlist {
   using Scores = Matrix<float>;
   using Scorer = std::function<void(const Probe& probe, std::span<const Position> items,
                                     std::span<float> scores, int thread)>;
+  // What a list is worth, from the rising ranks of its hits and the number of relevant items.
+  using Gain = double (*)(std::span<const size_t> ranks, size_t relevant);
   // The product weight x scores x multipliers, of which the last may be null.
   struct Term {
     float weight = 1;
@@ -36,9 +38,9 @@ class Shortlist {
   // Gives each item its own number, in every list.
   Scores Spread(std::span<const float> by_item) const;
 
-  // The nDCG of each probe under the sum of the terms, times the multipliers if there are any.
+  // The gain of each probe under the sum of the terms, times the multipliers if there are any.
   std::vector<double> Measure(std::span<const Term> terms, const Scores* multipliers,
-                              size_t depth) const;
+                              Gain gain) const;
 
  private:
   // Only probes with a relevant candidate have one.

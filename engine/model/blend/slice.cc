@@ -39,13 +39,18 @@ std::vector<bool> ChooseProbes(const Dataset& dataset, const std::vector<size_t>
 }
 
 // Takes the held-out cells from `history`, and returns them.
-std::vector<Cell> HoldOut(std::vector<Cell>& history, Random& random) {
+std::vector<Cell> HoldOut(std::vector<Cell>& history, size_t fold, Random& random) {
   constexpr size_t kMostHeld = 40;
   random.Shuffle(std::span(history));
   std::ranges::stable_sort(history, {}, &Cell::time);
   const size_t count = std::clamp<size_t>((history.size() + 2) / 5, 1, kMostHeld);
-  std::vector<Cell> held(history.end() - static_cast<ptrdiff_t>(count), history.end());
-  history.resize(history.size() - count);
+  std::vector<Cell> held;
+  if (history.size() > (fold + 1) * count) {
+    const auto last = history.end() - static_cast<ptrdiff_t>(fold * count);
+    const auto first = last - static_cast<ptrdiff_t>(count);
+    held.assign(first, last);
+    history.erase(first, history.back().time == kNoTime ? last : history.end());
+  }
   std::ranges::sort(history, {}, &Cell::position);
   return held;
 }
@@ -64,13 +69,13 @@ double LeastRelevantValue(const Dataset& dataset, Random& random) {
 
 }  // namespace
 
-Slice Slice::Cut(const Dataset& dataset, uint64_t seed) {
+Slice Slice::Cut(const Dataset& dataset, uint64_t seed, size_t fold) {
   Random random(seed);
-  Slice slice{.rest = {.kind = dataset.kind, .matrix = {.columns = dataset.matrix.columns}},
-              .sampled = FractionToSample(dataset)};
+  Slice slice{.rest = {.kind = dataset.kind, .matrix = {.columns = dataset.matrix.columns}}};
+  const double sampled = FractionToSample(dataset);
   std::vector<size_t> users;
   for (size_t user = 0; user < dataset.matrix.rows(); ++user) {
-    if (random.Uniform() < slice.sampled) users.push_back(user);
+    if (random.Uniform() < sampled) users.push_back(user);
   }
   const std::vector<bool> is_probe = ChooseProbes(dataset, users, random);
   const double least_relevant = LeastRelevantValue(dataset, random);
@@ -80,7 +85,7 @@ Slice Slice::Cut(const Dataset& dataset, uint64_t seed) {
     ReadHistory(dataset, user, history);
     if (is_probe[user]) {
       std::vector<Position> relevant;
-      for (const Cell& cell : HoldOut(history, random)) {
+      for (const Cell& cell : HoldOut(history, fold, random)) {
         if (cell.value >= least_relevant) relevant.push_back(cell.position);
       }
       std::ranges::sort(relevant);

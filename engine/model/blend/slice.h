@@ -18,11 +18,11 @@ struct Probe {
 struct Slice {
   Dataset rest;  // has no labels
   std::vector<Probe> probes;
-  double sampled = 1;  // the fraction of the users that were kept
 
-  // Holds out a fifth of a probe's entries. Where there are times these are the latest, and the
-  // probes are the users who were active last.
-  static Slice Cut(const Dataset& dataset, uint64_t seed);
+  // Holds out a fifth of each probe's entries, a different one for each `fold`. Where there are
+  // times, the probes are the users who were active last, fold 0 holds out their latest entries,
+  // and each further fold drops those and steps back.
+  static Slice Cut(const Dataset& dataset, uint64_t seed, size_t fold);
 
   // Whether the differences between settings would stand out from chance.
   bool CanTune() const;

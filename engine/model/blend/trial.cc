@@ -12,11 +12,13 @@
 namespace rankfold::blend {
 namespace {
 
-Signal SignalOf(Shortlist::Scores scores) {
-  double sum = 0;
-  for (size_t i = 0; i < scores.rows(); ++i) sum += std::abs(std::ranges::max(scores.Row(i)));
-  const double size = sum > 0 ? sum / static_cast<double>(scores.rows()) : 1;
-  return {std::move(scores), size};
+// The vectors only start and tune, so they need not be exact.
+Svd RoughSvd(const Evidence& evidence, size_t rank, uint64_t seed, const Context& context) {
+  return evidence.Decompose({.rank = std::min(rank, MostSpectralRank(evidence.SmallerSide())),
+                             .tolerance = 0.05,
+                             .seed = seed,
+                             .verify = false},
+                            context);
 }
 
 Matrix<float> ScaleRows(MatrixView<const double> matrix, std::span<const float> scales) {
@@ -46,22 +48,48 @@ void Nominate(const Probe& probe, std::span<float> scores, size_t count,
 
 }  // namespace
 
-Trial::Trial(const Slice& slice, const Evidence& evidence, const Preference& preference,
-             const Svd& svd, uint64_t seed, const Context& context)
-    : slice_(slice),
-      evidence_(evidence),
-      preference_(preference),
+Trial::Trial(Slice slice, const Model& model, size_t rank, const Context& context)
+    : slice_(std::move(slice)),
       context_(context),
-      counts_(CountsOf(slice.rest)),
-      links_(FindNeighbours(evidence, seed, context)),
-      shortlist_(slice.probes, Candidates(svd), context) {}
+      seed_(model.options.seed),
+      preference_(model),
+      evidence_(Evidence::Weigh(slice_.rest, preference_, context)),
+      svd_(RoughSvd(evidence_, rank, seed_, context)),
+      spectral_factors_(ScaleRows(svd_.right, evidence_.reaches)),
+      counts_(CountsOf(slice_.rest)),
+      links_(FindNeighbours(evidence_, seed_, context)),
+      shortlist_(slice_.probes, Candidates(), context) {}
 
-std::vector<std::vector<Position>> Trial::Candidates(const Svd& svd) const {
+std::vector<double> Trial::Measure(const BlendSettings& settings, Shortlist::Gain gain) {
+  std::vector<Shortlist::Term> terms;
+  const auto add = [&](double weight, const Signal& signal, const Shortlist::Scores* boosts) {
+    terms.push_back({static_cast<float>(weight / signal.size), &signal.scores, boosts});
+  };
+  if (settings.spectral_weight > 0) add(settings.spectral_weight, Spectral(settings), nullptr);
+  if (settings.factor_weight > 0) add(settings.factor_weight, LeastSquares(settings), nullptr);
+  if (settings.neighbour_weight > 0) {
+    add(settings.neighbour_weight, Neighbours(settings), Boosts(settings.neighbour_tilt, 0));
+  }
+  return shortlist_.Measure(terms, Boosts(settings.tilt, settings.trend_half_life), gain);
+}
+
+std::vector<double> Trial::MeasurePopularity(Shortlist::Gain gain) const {
+  const Shortlist::Scores counts = shortlist_.Spread(counts_);
+  return shortlist_.Measure({{{1, &counts}}}, nullptr, gain);
+}
+
+BlendSettings Trial::Unscaled(BlendSettings settings) {
+  if (settings.spectral_weight > 0) settings.spectral_weight /= Spectral(settings).size;
+  if (settings.factor_weight > 0) settings.factor_weight /= LeastSquares(settings).size;
+  if (settings.neighbour_weight > 0) settings.neighbour_weight /= Neighbours(settings).size;
+  return settings;
+}
+
+std::vector<std::vector<Position>> Trial::Candidates() const {
   constexpr size_t kPopular = 20;
   constexpr size_t kSpectral = 100;
   const std::vector<Probe>& probes = slice_.probes;
-  const Matrix<float> factors = ScaleRows(
-      svd.right.View().Columns(0, std::min<size_t>(64, svd.right.columns())), evidence_.reaches);
+  const Matrix<float>& factors = spectral_factors_;
   const size_t block = std::clamp<size_t>(8'000'000 / factors.rows(), 8, 64);
   std::vector<Matrix<float>> blocks(context_.threads, Matrix<float>(block, factors.rows()));
   std::vector<std::vector<Position>> candidates(probes.size());
@@ -102,59 +130,82 @@ void Trial::AddNeighbours(const Probe& probe, const BlendSettings& settings,
   }
 }
 
-Signal Trial::Popularity() const { return SignalOf(shortlist_.Spread(counts_)); }
-
-Signal Trial::Neighbours(const BlendSettings& settings) const {
-  std::vector<std::vector<float>> sums(context_.threads, std::vector<float>(evidence_.items()));
-  return SignalOf(shortlist_.Score([&](const Probe& probe, std::span<const Position> items,
-                                       std::span<float> scores, int thread) {
-    for (const Position item : items) sums[thread][item] = 0;
-    AddNeighbours(probe, settings, sums[thread]);
-    for (size_t i = 0; i < items.size(); ++i) scores[i] = sums[thread][items[i]];
-  }));
-}
-
-std::vector<Signal> Trial::Spectral(const Svd& svd, std::span<const size_t> ranks,
-                                    const BlendSettings& settings) const {
-  std::vector<Signal> signals;
-  size_t first = 0;
-  for (const size_t rank : ranks) {
-    const Matrix<float> band =
-        ScaleRows(svd.right.View().Columns(first, rank - first), evidence_.reaches);
-    Shortlist::Scores scores =
-        shortlist_.Score([&](const Probe& probe, std::span<const Position> items,
-                             std::span<float> row, int /*thread*/) {
-          std::vector<float> query(band.columns());
-          MultiplyRow(Weights(probe, settings, 2).View(), band, query);
-          for (size_t i = 0; i < items.size(); ++i) row[i] = Dot(query, band.Row(items[i]));
-        });
-    if (first > 0) {
-      Axpy(1, {signals.back().scores.data(), scores.size()}, {scores.data(), scores.size()});
-    }
-    signals.push_back(SignalOf(std::move(scores)));
-    first = rank;
+const Trial::Signal& Trial::Remember(int64_t dimensions, double confidence, double ridge,
+                                     const BlendSettings& settings,
+                                     const std::function<Shortlist::Scores()>& score) {
+  const SignalKey key{dimensions, confidence, ridge, settings.emphasis, settings.half_life};
+  if (const auto found = signals_.find(key); found != signals_.end()) return found->second;
+  Signal signal{score()};
+  double sum = 0;
+  for (size_t i = 0; i < signal.scores.rows(); ++i) {
+    sum += std::abs(std::ranges::max(signal.scores.Row(i)));
   }
-  return signals;
+  if (sum > 0) signal.size = sum / static_cast<double>(signal.scores.rows());
+  return signals_[key] = std::move(signal);
 }
 
-Signal Trial::LeastSquares(const LeastSquaresFit& fit, double confidence,
-                           const BlendSettings& settings) const {
-  return SignalOf(shortlist_.Score([&](const Probe& probe, std::span<const Position> items,
-                                       std::span<float> scores, int /*thread*/) {
+const Trial::Signal& Trial::Neighbours(const BlendSettings& settings) {
+  return Remember(0, 0, 0, settings, [&] {
+    std::vector<std::vector<float>> sums(context_.threads, std::vector<float>(evidence_.items()));
+    return shortlist_.Score([&](const Probe& probe, std::span<const Position> items,
+                                std::span<float> scores, int thread) {
+      for (const Position item : items) sums[thread][item] = 0;
+      AddNeighbours(probe, settings, sums[thread]);
+      for (size_t i = 0; i < items.size(); ++i) scores[i] = sums[thread][items[i]];
+    });
+  });
+}
+
+const Trial::Signal& Trial::Spectral(const BlendSettings& settings) {
+  return Remember(settings.spectral_rank, 0, 0, settings, [&] {
+    const auto factors = std::as_const(spectral_factors_).View().Columns(0, settings.spectral_rank);
+    return shortlist_.Score([&](const Probe& probe, std::span<const Position> items,
+                                std::span<float> scores, int /*thread*/) {
+      std::vector<float> query(factors.columns);
+      MultiplyRow(Weights(probe, settings, 2).View(), factors, query);
+      for (size_t i = 0; i < items.size(); ++i) scores[i] = Dot(query, factors.Row(items[i]));
+    });
+  });
+}
+
+const Trial::Signal& Trial::LeastSquares(const BlendSettings& settings) {
+  const auto score = [&](const Probe& probe, std::span<const Position> items,
+                         std::span<float> scores, int /*thread*/) {
     constexpr int kEnoughToRank = 5;
+    const Matrix<float>& factors = last_fit_.items;
     const SparseVector opinions = Weights(probe, settings, 0);
     const float unit =
-        static_cast<float>(confidence) * evidence_.scale.Focus(DegreeOf(opinions.values));
+        static_cast<float>(settings.confidence) * evidence_.scale.Focus(DegreeOf(opinions.values));
     RowSystem system;
     for (size_t i = 0; i < opinions.indices.size(); ++i) {
       const Position item = opinions.indices[i];
-      system.entries.push_back(RowSystem::Entry::Of(&fit.items(item, 0), opinions.values[i],
+      system.entries.push_back(RowSystem::Entry::Of(&factors(item, 0), opinions.values[i],
                                                     unit / evidence_.reaches[item]));
     }
-    std::vector<float> query(fit.items.columns());
+    std::vector<float> query(factors.columns());
     system.Refine(query, kEnoughToRank);
-    for (size_t i = 0; i < items.size(); ++i) scores[i] = Dot(query, fit.items.Row(items[i]));
-  }));
+    for (size_t i = 0; i < items.size(); ++i) scores[i] = Dot(query, factors.Row(items[i]));
+  };
+  return Remember(settings.factors, settings.confidence, settings.ridge, settings, [&] {
+    const auto options = LeastSquaresOptions::From(settings, seed_);
+    if (std::exchange(last_options_, options) != options) {
+      last_fit_ = FitLeastSquares(evidence_, svd_, options, context_);
+    }
+    return shortlist_.Score(score);
+  });
+}
+
+const Shortlist::Scores* Trial::Boosts(double tilt, double trend_half_life) {
+  if (tilt == 0 && trend_half_life == 0) return nullptr;
+  const auto [place, is_new] = boosts_.try_emplace({tilt, trend_half_life});
+  if (is_new) {
+    std::vector<float> boosts = Trends::Measure(evidence_, trend_half_life).boosts;
+    for (size_t item = 0; item < boosts.size(); ++item) {
+      boosts[item] *= std::pow(evidence_.reaches[item], static_cast<float>(tilt));
+    }
+    place->second = shortlist_.Spread(boosts);
+  }
+  return &place->second;
 }
 
 }  // namespace rankfold::blend

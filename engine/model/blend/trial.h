@@ -1,7 +1,12 @@
-// The blend's signals, fitted to a slice and scored on its probes' shortlists.
+// The blend fitted to one slice. It says how well any settings find the held-out entries, and
+// remembers each signal's scores, so that only a new signal takes time.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <span>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "engine/model/blend/evidence.h"
@@ -11,42 +16,61 @@
 
 namespace rankfold::blend {
 
-struct Signal {
-  Shortlist::Scores scores;
-  double size = 1;  // the mean of each list's greatest score, by which signals are compared
-};
-
-// Borrows its arguments. `settings` say only how a history is weighed.
+// Weights here are for signals scaled to one size. Borrows the model and the context.
 class Trial {
  public:
-  // Shortlists by neighbours, by `svd` and by popularity.
-  Trial(const Slice& slice, const Evidence& evidence, const Preference& preference, const Svd& svd,
-        uint64_t seed, const Context& context);
+  // Shortlists by neighbours, by an SVD of at most this rank, and by popularity.
+  Trial(Slice slice, const Model& model, size_t rank, const Context& context);
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
 
-  const Shortlist& shortlist() const { return shortlist_; }
+  const Slice& slice() const { return slice_; }
+  const Evidence& evidence() const { return evidence_; }
+  size_t rank() const { return svd_.singular_values.size(); }
 
-  Signal Popularity() const;
-  Signal Neighbours(const BlendSettings& settings) const;
-  // One signal for each of the rising `ranks`.
-  std::vector<Signal> Spectral(const Svd& svd, std::span<const size_t> ranks,
-                               const BlendSettings& settings) const;
-  Signal LeastSquares(const LeastSquaresFit& fit, double confidence,
-                      const BlendSettings& settings) const;
+  // A gain for each probe.
+  std::vector<double> Measure(const BlendSettings& settings, Shortlist::Gain gain);
+  std::vector<double> MeasurePopularity(Shortlist::Gain gain) const;
+  // The same settings with weights for the signals as they are.
+  BlendSettings Unscaled(BlendSettings settings);
 
  private:
-  std::vector<std::vector<Position>> Candidates(const Svd& svd) const;
+  struct Signal {
+    Shortlist::Scores scores;
+    double size = 1;  // the mean of each list's greatest score
+  };
+  // What a signal depends on: dimensions, confidence, ridge, emphasis and half-life.
+  using SignalKey = std::tuple<int64_t, double, double, double, double>;
+
+  std::vector<std::vector<Position>> Candidates() const;
   // Each cell's opinion, over its item's reach to this power.
   SparseVector Weights(const Probe& probe, const BlendSettings& settings, int power) const;
   void AddNeighbours(const Probe& probe, const BlendSettings& settings,
                      std::span<float> scores) const;
 
-  const Slice& slice_;
-  const Evidence& evidence_;
-  const Preference& preference_;
+  const Signal& Remember(int64_t dimensions, double confidence, double ridge,
+                         const BlendSettings& settings,
+                         const std::function<Shortlist::Scores()>& score);
+  const Signal& Neighbours(const BlendSettings& settings);
+  const Signal& Spectral(const BlendSettings& settings);
+  const Signal& LeastSquares(const BlendSettings& settings);
+  // Null if they would all be 1.
+  const Shortlist::Scores* Boosts(double tilt, double trend_half_life);
+
+  Slice slice_;
   const Context& context_;
+  uint64_t seed_;
+  Preference preference_;
+  Evidence evidence_;
+  Svd svd_;
+  Matrix<float> spectral_factors_;
   std::vector<float> counts_;
   SparseMatrix<float> links_;
   Shortlist shortlist_;
+  std::map<SignalKey, Signal> signals_;
+  std::map<std::pair<double, double>, Shortlist::Scores> boosts_;
+  LeastSquaresOptions last_options_{.factors = 0};
+  LeastSquaresFit last_fit_;
 };
 
 }  // namespace rankfold::blend

@@ -1,44 +1,62 @@
 #include "engine/model/blend/tuner.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <map>
+#include <deque>
+#include <numeric>
 #include <utility>
 
-#include "engine/model/blend/mixture.h"
+#include "engine/analysis/metrics.h"
 #include "engine/model/blend/row_system.h"
 #include "engine/model/blend/trial.h"
 
 namespace rankfold::blend {
 namespace {
 
-constexpr size_t kFirstRank = 128;
-constexpr size_t kFirstFactors = 64;
+constexpr int64_t kFirstFactors = 64;
+constexpr int64_t kMostTriedFactors = 256;
+
+double ReportedGain(std::span<const size_t> ranks, size_t relevant) {
+  return MeasureRanking(ranks, relevant, 20).ndcg;
+}
+
+// Like nDCG, but it hangs less on the first few places and has no edge, so chance moves it less.
+double SteadyGain(std::span<const size_t> ranks, size_t relevant) {
+  constexpr double kOffset = 8;
+  double gain = 0;
+  double ideal = 0;
+  for (const size_t rank : ranks) gain += 1 / (static_cast<double>(rank) + kOffset);
+  for (size_t rank = 0; rank < relevant; ++rank) ideal += 1 / (static_cast<double>(rank) + kOffset);
+  return gain / ideal;
+}
+
+double Mean(const std::vector<double>& gains) {
+  return std::accumulate(gains.begin(), gains.end(), 0.0) / static_cast<double>(gains.size());
+}
 
 // Whether `gains` exceed `others` by this fraction of them and by two standard errors.
 bool ClearlyBetter(const std::vector<double>& gains, const std::vector<double>& others,
                    double margin) {
-  const double difference = MeanGain(gains) - MeanGain(others);
+  const double difference = Mean(gains) - Mean(others);
   double squares = 0;
   for (size_t i = 0; i < gains.size(); ++i) {
     squares += std::pow(gains[i] - others[i] - difference, 2);
   }
   const double error = std::sqrt(squares) / static_cast<double>(gains.size());
-  return difference > std::max(2 * error, margin * MeanGain(others));
+  return difference > std::max(2 * error, margin * Mean(others));
 }
 
-// 8, 16, 32, 48, 64, 96, 128 and so on, ending with `most`.
-std::vector<size_t> RanksUpTo(size_t most) {
-  std::vector<size_t> ranks;
-  for (size_t rank = 8; rank < most; rank *= 2) {
-    ranks.push_back(rank);
-    if (rank >= 32 && rank * 3 / 2 < most) ranks.push_back(rank * 3 / 2);
-  }
-  ranks.push_back(most);
-  return ranks;
+// What settings must earn, as a fraction of their gain: a little for each doubling of a query's
+// time, and a little for each departure from the plainest settings, which may be chance.
+double Charge(const BlendSettings& settings) {
+  const double work = 32 + static_cast<double>(settings.spectral_rank + settings.factors) +
+                      (settings.neighbour_weight > 0 ? 48 : 0);
+  return 0.003 * std::log2(work) +
+         0.01 * (std::abs(settings.tilt) + std::abs(settings.neighbour_tilt) / 4);
 }
 
-// Half-lives from a quarter of the time that the data spans, down.
+// From a quarter of the time that the data spans, down.
 std::vector<double> HalfLivesFor(const Dataset& dataset, Time latest) {
   constexpr double kDay = 86'400'000;
   Time earliest = latest;
@@ -53,217 +71,262 @@ std::vector<double> HalfLivesFor(const Dataset& dataset, Time latest) {
   return half_lives;
 }
 
+// The settings one change away, in the weights, the spectral rank or the tilts.
+std::vector<BlendSettings> StepsFrom(const BlendSettings& from, const std::vector<int64_t>& ranks) {
+  std::vector<BlendSettings> steps;
+  const auto set = [&](auto member, auto value) { steps.emplace_back(from).*member = value; };
+  for (const auto member : {&BlendSettings::spectral_weight, &BlendSettings::factor_weight,
+                            &BlendSettings::neighbour_weight}) {
+    const double weight = from.*member;
+    for (const double to :
+         weight > 0 ? std::vector{0.0, weight / 2, weight * 2} : std::vector{0.25, 1.0})
+      set(member, to);
+  }
+  for (const int64_t rank : ranks) {
+    if (from.spectral_weight > 0) set(&BlendSettings::spectral_rank, rank);
+  }
+  for (const double change : {-0.2, 0.2}) {
+    set(&BlendSettings::tilt, std::round(5 * (from.tilt + change)) / 5);
+    if (from.neighbour_weight == 0) continue;
+    set(&BlendSettings::neighbour_tilt, std::round(5 * (from.neighbour_tilt + 2 * change)) / 5);
+  }
+  return steps;
+}
+
+// A signal without weight has no dimensions.
+BlendSettings Trimmed(BlendSettings settings) {
+  if (settings.spectral_weight == 0) settings.spectral_rank = 0;
+  if (settings.factor_weight == 0) settings.factors = 0;
+  return settings;
+}
+
 class Tuner {
  public:
-  Tuner(const Slice& slice, const Model& model, size_t most_dimensions, const Context& context)
-      : slice_(slice),
+  Tuner(std::deque<Trial>& trials, const Model& model, size_t most_dimensions)
+      : trials_(trials),
         model_(model),
-        context_(context),
-        preference_(model),
-        evidence_(Evidence::Weigh(slice.rest, preference_, context)),
-        most_dimensions_(most_dimensions),
-        most_rank_(std::min(most_dimensions, MostSpectralRank(evidence_.SmallerSide()))),
-        svd_(Decompose(std::min(kFirstRank, most_rank_))),
-        trial_(slice, evidence_, preference_, svd_, model.options.seed, context),
-        mixer_(trial_.shortlist(), evidence_.reaches, most_dimensions),
-        settings_{.half_life = model.options.half_life.value_or(0)} {}
-
-  // Scores every rank, and decomposes again, further, if the last vectors still gain much.
-  void TrySpectral() {
-    ScoreRanks();
-    if (svd_.singular_values.size() < kFirstRank || most_rank_ == kFirstRank) return;
-    const std::vector<Signal>& signals = mixer_.spectral.signals;
-    if (!ClearlyBetter(Gains(signals.back()), Gains(signals[signals.size() - 3]), 0.03)) return;
-    svd_ = Decompose(most_rank_);
-    ScoreRanks();
+        most_dimensions_(static_cast<int64_t>(most_dimensions)),
+        best_{.half_life = model.options.half_life.value_or(0)} {
+    size_t most_rank = kTunedRank;
+    for (const Trial& trial : trials) most_rank = std::min(most_rank, trial.rank());
+    for (const size_t rank : {8, 16, 32, 48}) {
+      if (rank < most_rank) ranks_.push_back(static_cast<int64_t>(rank));
+    }
+    ranks_.push_back(static_cast<int64_t>(most_rank));
   }
 
-  // Searches for the confidence and the ridge at one width, then tries other widths.
-  void TryLeastSquares() {
-    const size_t most = std::min({most_dimensions_, kMostFactors, svd_.singular_values.size()});
-    if (most < RowSystem::kWidthStep) return;
-    const size_t first = std::min(kFirstFactors, std::bit_floor(most));
-    SearchLeastSquares(first);
-    if (first > RowSystem::kWidthStep) AddFactors(first / 2);
-    for (size_t factors = 2 * first; factors <= most; factors *= 2) {
-      AddFactors(factors);
-      const std::vector<Signal>& signals = mixer_.factors.signals;
-      if (!ClearlyBetter(Gains(signals.back()), Gains(signals[signals.size() - 2]), 0.02)) break;
+  // Finds the confidence and the ridge at one width, for least squares alone.
+  void TuneLeastSquares() {
+    if (most_dimensions_ < static_cast<int64_t>(RowSystem::kWidthStep)) return;
+    best_.factors = std::min<int64_t>(kFirstFactors, std::bit_floor<size_t>(MostFactors()));
+    best_.factor_weight = 1;
+    GridPoint point;
+    best_ = AtGridPoint(point);
+    Climb(point, &GridPoint::ridge);
+    Climb(point, &GridPoint::confidence);
+    Climb(point, &GridPoint::ridge);
+    SettleRidge(point);
+  }
+
+  // Climbs from the best of a few plain mixtures, by one change at a time.
+  void TuneMixture() {
+    std::vector<BlendSettings> starts;
+    for (const double neighbour_weight : {0.0, 1.0}) {
+      BlendSettings start = best_;
+      start.neighbour_weight = neighbour_weight;
+      start.spectral_rank = ranks_[ranks_.size() / 2];
+      starts.push_back(start);
+      start.factor_weight = 0;
+      start.spectral_weight = 1;
+      for (const int64_t rank : ranks_) starts.emplace_back(start).spectral_rank = rank;
+    }
+    best_ = starts.front();
+    Improve(starts);
+    TuneWidth();
+    constexpr int kMostSteps = 10;
+    for (int step = 0; step < kMostSteps; ++step) {
+      if (!Improve(StepsFrom(best_, ranks_))) break;
     }
   }
 
-  void Mix() {
-    mixer_.neighbours = trial_.Neighbours(settings_);
-    mixture_ = mixer_.Best();
-  }
-
-  // Tries other ways to weigh a history. A tuned half-life makes a profile without times differ
-  // from the same one with them, so it must gain much.
-  void TryHistoryWeights() {
+  // A tuned half-life makes a profile without times differ from the same one with them, so it must
+  // gain much.
+  void TuneHistories() {
     if (model_.kind == Kind::kEvents && model_.data.lowest < model_.data.highest) {
       TryValues(&BlendSettings::emphasis, {0.1, 1}, 0);
     }
-    if (!model_.options.half_life) {
-      TryValues(&BlendSettings::half_life, HalfLivesFor(slice_.rest, model_.data.latest), 0.1);
-    }
-  }
-
-  void TryTrends() {
     if (model_.options.half_life) return;
-    const std::vector<double> plain = mixer_.Measure(mixture_);
-    double best = 0;
-    for (const double half_life : HalfLivesFor(slice_.rest, model_.data.latest)) {
-      const std::vector<double> gains = MeasureWithTrend(half_life, Mixer::kDepth);
-      if (MeanGain(gains) > best && ClearlyBetter(gains, plain, 0.02)) {
-        best = MeanGain(gains);
-        settings_.trend_half_life = half_life;
-      }
-    }
+    const std::vector<double> days = HalfLivesFor(trials_.front().slice().rest, model_.data.latest);
+    TryValues(&BlendSettings::trend_half_life, days, 0.02);
+    TryValues(&BlendSettings::half_life, days, 0.1);
   }
 
-  BlendSummary Summary() const {
-    constexpr size_t kReportedDepth = 20;
-    BlendSummary summary{
-        .settings = settings_,
-        .tuned_entries = static_cast<int64_t>(model_.data.entries),
-        .slice_users = static_cast<int64_t>(slice_.probes.size()),
-        .slice_is_latest = !slice_.rest.times.empty(),
-        .ndcg = MeanGain(MeasureWithTrend(settings_.trend_half_life, kReportedDepth)),
-        .popularity_ndcg = MeanGain(Gains(trial_.Popularity(), kReportedDepth))};
-    mixer_.Describe(mixture_, summary.settings);
-    // R's singular values, which the ridge is weighed against, grow as the root of the users.
-    summary.settings.ridge /= std::sqrt(slice_.sampled);
+  BlendSummary Summary() {
+    Trial& first = trials_.front();
+    const Dataset& rest = first.slice().rest;
+    BlendSummary summary{.settings = Trimmed(first.Unscaled(best_)),
+                         .tuned_entries = static_cast<int64_t>(model_.data.entries),
+                         .slice_users = static_cast<int64_t>(first.slice().probes.size()),
+                         .slice_is_latest = !rest.times.empty(),
+                         .ndcg = Mean(first.Measure(best_, ReportedGain)),
+                         .popularity_ndcg = Mean(first.MeasurePopularity(ReportedGain))};
+    BlendSettings& settings = summary.settings;
+    // The ridge holds back noise, whose singular values grow as the root of the entries.
+    settings.ridge *= std::sqrt(static_cast<double>(model_.data.entries) /
+                                static_cast<double>(rest.matrix.values.size()));
+    if (wants_more_factors_ && 2 * settings.factors + settings.spectral_rank <= most_dimensions_) {
+      settings.factors *= 2;
+    }
     return summary;
   }
 
  private:
-  Svd Decompose(size_t rank) const {
-    const uint64_t seed = model_.options.seed;
-    return evidence_.Decompose({.rank = rank, .tolerance = 0.03, .seed = seed, .verify = false},
-                               context_);
+  static constexpr double kRidgeStep = 1.4;
+
+  struct GridPoint {
+    int confidence = 0;
+    int ridge = 0;
+  };
+
+  int64_t MostFactors() const {
+    const size_t useful = std::max(RowSystem::kWidthStep, trials_[0].evidence().SmallerSide() / 2);
+    return std::min(most_dimensions_, static_cast<int64_t>(useful));
   }
 
-  std::vector<double> Gains(const Signal& signal, size_t depth = Mixer::kDepth) const {
-    return trial_.shortlist().Measure({{{1, &signal.scores}}}, nullptr, depth);
+  std::vector<double> Gains(const BlendSettings& settings) {
+    std::vector<double> gains;
+    for (Trial& trial : trials_) {
+      const std::vector<double> own = trial.Measure(settings, SteadyGain);
+      gains.insert(gains.end(), own.begin(), own.end());
+    }
+    return gains;
   }
 
-  std::vector<double> MeasureWithTrend(double half_life, size_t depth) const {
-    return mixer_.Measure(mixture_, depth,
-                          Trends::Measure(evidence_, model_.data.latest, half_life).boosts);
+  double Merit(const BlendSettings& settings) {
+    const BlendSettings used = Trimmed(settings);
+    const int64_t dimensions = used.spectral_rank + used.factors;
+    const bool allowed = dimensions > 0 && dimensions <= most_dimensions_ &&
+                         (used.factors > 0 || used.factor_weight == 0);
+    return allowed ? Mean(Gains(used)) * (1 - Charge(used)) : -1;
   }
 
-  void ScoreRanks() {
-    mixer_.spectral.dimensions = RanksUpTo(svd_.singular_values.size());
-    mixer_.spectral.signals = trial_.Spectral(svd_, mixer_.spectral.dimensions, settings_);
+  // Takes the best of `others`, if it beats the present settings by this fraction.
+  bool Improve(const std::vector<BlendSettings>& others, double margin = 0.0005) {
+    double least = Merit(best_) * (1 + margin);
+    bool improved = false;
+    for (const BlendSettings& other : others) {
+      const double merit = Merit(other);
+      if (merit <= least) continue;
+      best_ = other;
+      least = merit;
+      improved = true;
+    }
+    return improved;
   }
 
-  // Climbs on a grid. The best ridge rises with the confidence, so one axis moves both.
-  void SearchLeastSquares(size_t factors) {
-    const double base_ridge =
-        4 * std::pow(evidence_.scale.typical_user * evidence_.scale.typical_item, 0.3);
-    std::map<std::pair<int, int>, double> tried;
-    std::pair best = {0, 0};
-    const auto improves = [&](std::pair<int, int> point) {
-      if (tried.contains(point) || std::abs(point.first) > 3 || std::abs(point.second) > 4)
-        return false;
-      const double confidence = 10 * std::pow(3, point.first);
-      const double ridge = base_ridge * std::pow(2.1, point.first) * std::pow(1.5, point.second);
-      LeastSquaresFit fit =
-          FitLeastSquares(evidence_, svd_, {factors, confidence, ridge}, context_);
-      Signal signal = trial_.LeastSquares(fit, confidence, settings_);
-      tried[point] = MeanGain(Gains(signal));
-      if (point != best && tried[point] <= tried[best]) return false;
-      best = point;
-      settings_.confidence = confidence;
-      settings_.ridge = ridge;
-      fits_[factors] = std::move(fit);
-      mixer_.factors.dimensions = {factors};
-      mixer_.factors.signals.assign(1, signal);
-      return true;
+  // The confidence and the ridge, these many steps from the first guess. The best ridge rises with
+  // the confidence.
+  BlendSettings AtGridPoint(GridPoint point) const {
+    const DegreeScale& scale = trials_.front().evidence().scale;
+    BlendSettings settings = best_;
+    settings.confidence = 10 * std::pow(3, point.confidence);
+    settings.ridge = 6 * std::pow(scale.typical_user * scale.typical_item, 0.3) *
+                     std::pow(2.1, point.confidence) * std::pow(kRidgeStep, point.ridge);
+    return settings;
+  }
+
+  // Moves down one axis, or else up it, for as long as that gains.
+  void Climb(GridPoint& point, int GridPoint::*axis) {
+    constexpr int kMostSteps = 4;
+    const int start = point.*axis;
+    for (const int step : {-1, 1}) {
+      GridPoint next = point;
+      while (std::abs(next.*axis += step) <= kMostSteps && Improve({AtGridPoint(next)}, 0.003)) {
+        point = next;
+      }
+      if (point.*axis != start) return;
+    }
+  }
+
+  // The peak can be narrower than a step, so this moves to the top of a parabola through three.
+  void SettleRidge(GridPoint point) {
+    const double below = Merit(AtGridPoint({point.confidence, point.ridge - 1}));
+    const double above = Merit(AtGridPoint({point.confidence, point.ridge + 1}));
+    const double bend = 2 * Merit(best_) - below - above;
+    if (bend <= 0) return;
+    best_.ridge *= std::pow(kRidgeStep, std::clamp((above - below) / (2 * bend), -0.5, 0.5));
+  }
+
+  // Doubles the factors while that gains, or else halves them. The dearest width is not tried: it
+  // is taken if the doubling before it still gained much.
+  void TuneWidth() {
+    const auto widened = [&](double factor) {
+      BlendSettings settings = best_;
+      settings.factors = static_cast<int64_t>(static_cast<double>(best_.factors) * factor);
+      return settings;
     };
-    improves(best);
-    for (const std::pair<int, int>& step : {std::pair{0, 1}, {0, -1}, {1, 0}, {-1, 0}}) {
-      while (improves({best.first + step.first, best.second + step.second})) continue;
+    const int64_t first = best_.factors;
+    while (best_.factor_weight > 0 && 2 * best_.factors <= MostFactors()) {
+      if (best_.factors == kMostTriedFactors) {
+        BlendSettings wide = best_;
+        BlendSettings narrow = widened(0.5);
+        wide.neighbour_weight = narrow.neighbour_weight = 0;
+        wants_more_factors_ = ClearlyBetter(Gains(wide), Gains(narrow), 0.03);
+        break;
+      }
+      if (!Improve({widened(2)})) break;
     }
+    if (best_.factor_weight > 0 && best_.factors == first && first == kFirstFactors)
+      Improve({widened(0.5)});
   }
 
-  void AddFactors(size_t factors) {
-    const LeastSquaresFit& fit = fits_[factors] = FitLeastSquares(
-        evidence_, svd_, {factors, settings_.confidence, settings_.ridge}, context_);
-    SignalLadder& ladder = mixer_.factors;
-    const auto step =
-        std::ranges::lower_bound(ladder.dimensions, factors) - ladder.dimensions.begin();
-    ladder.dimensions.insert(ladder.dimensions.begin() + step, factors);
-    ladder.signals.insert(ladder.signals.begin() + step,
-                          trial_.LeastSquares(fit, settings_.confidence, settings_));
-  }
-
-  // Scores the mixture's signals again, with histories weighed by the present settings.
-  std::vector<double> Rescore() {
-    if (mixture_.neighbour_weight > 0) mixer_.neighbours = trial_.Neighbours(settings_);
-    if (mixture_.spectral_weight > 0) {
-      const size_t rank = mixer_.spectral.dimensions[mixture_.spectral];
-      mixer_.spectral.signals[mixture_.spectral] =
-          std::move(trial_.Spectral(svd_, {{rank}}, settings_).front());
-    }
-    if (mixture_.factor_weight > 0) {
-      mixer_.factors.signals[mixture_.factors] = trial_.LeastSquares(
-          fits_.at(mixer_.factors.dimensions[mixture_.factors]), settings_.confidence, settings_);
-    }
-    return mixer_.Measure(mixture_);
-  }
-
-  // Keeps the best of `values` that is clearly better than the present one.
+  // Takes the best of `values` that is clearly better than the present one.
   void TryValues(double BlendSettings::*member, const std::vector<double>& values, double margin) {
-    if (values.empty()) return;
-    const std::vector<double> present = mixer_.Measure(mixture_);
-    double best = settings_.*member;
+    const std::vector<double> present = Gains(best_);
     double best_gain = 0;
+    BlendSettings settings = best_;
     for (const double value : values) {
-      settings_.*member = value;
-      const std::vector<double> gains = Rescore();
-      if (MeanGain(gains) > best_gain && ClearlyBetter(gains, present, margin)) {
-        best = value;
-        best_gain = MeanGain(gains);
+      settings.*member = value;
+      const std::vector<double> gains = Gains(settings);
+      if (Mean(gains) > best_gain && ClearlyBetter(gains, present, margin)) {
+        best_ = settings;
+        best_gain = Mean(gains);
       }
     }
-    settings_.*member = best;
-    Rescore();
   }
 
-  const Slice& slice_;
+  std::deque<Trial>& trials_;
   const Model& model_;
-  const Context& context_;
-  Preference preference_;
-  Evidence evidence_;
-  size_t most_dimensions_;
-  size_t most_rank_;
-  Svd svd_;
-  Trial trial_;
-  Mixer mixer_;
-  BlendSettings settings_;
-  std::map<size_t, LeastSquaresFit> fits_;
-  Mixture mixture_;
+  int64_t most_dimensions_;
+  std::vector<int64_t> ranks_;
+  BlendSettings best_;
+  bool wants_more_factors_ = false;
 };
 
 }  // namespace
 
 std::optional<BlendSummary> TuneBlend(const Dataset& dataset, const Model& model,
                                       size_t most_dimensions, const Context& context) {
-  const Slice slice = Slice::Cut(dataset, model.options.seed);
-  if (!slice.CanTune()) return std::nullopt;
   Context quiet = context;
   quiet.on_progress = nullptr;
-  context.Progress("tuning", 0);
-  Tuner tuner(slice, model, most_dimensions, quiet);
-  context.Progress("tuning", 0.2);
-  tuner.TrySpectral();
-  context.Progress("tuning", 0.4);
-  tuner.TryLeastSquares();
-  context.Progress("tuning", 0.8);
-  tuner.Mix();
-  tuner.TryHistoryWeights();
-  tuner.TryTrends();
+  // Small data is cut several ways, because one slice of it would choose by chance.
+  const size_t folds = std::clamp<size_t>(300'000 / model.data.entries, 1, 3);
+  std::deque<Trial> trials;
+  for (size_t fold = 0; fold < folds; ++fold) {
+    Slice slice = Slice::Cut(dataset, model.options.seed, fold);
+    if (!slice.CanTune()) break;
+    context.Progress("tuning", 0.3 * static_cast<double>(fold) / static_cast<double>(folds));
+    trials.emplace_back(std::move(slice), model, std::min(kTunedRank, most_dimensions), quiet);
+  }
+  if (trials.empty()) return std::nullopt;
+
+  Tuner tuner(trials, model, most_dimensions);
+  context.Progress("tuning", 0.3);
+  tuner.TuneLeastSquares();
+  context.Progress("tuning", 0.6);
+  tuner.TuneMixture();
+  context.Progress("tuning", 0.9);
+  tuner.TuneHistories();
   context.Progress("tuning", 1);
   return tuner.Summary();
 }

@@ -1,7 +1,6 @@
 // Chooses the blend's settings on a held-out slice of the data.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 
@@ -11,10 +10,9 @@
 
 namespace rankfold::blend {
 
-// At full rank the spectral signal gives every unseen item 0, so it stays well below.
-constexpr size_t MostSpectralRank(size_t smaller_side) {
-  return std::max<size_t>(1, smaller_side / 4);
-}
+// The most singular vectors that the spectral signal may use. Where more would help, least squares
+// gains as much in less time.
+inline constexpr size_t kTunedRank = 64;
 
 // Reads the model's kind, options and summary of the data. The dense signals get at most
 // `most_dimensions` together. Returns nothing if the data is too small to tune on.
