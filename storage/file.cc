@@ -11,6 +11,7 @@
 #include <random>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "engine/base/error.h"
@@ -26,6 +27,7 @@ File::File(std::string path, int flags, std::string name)
       name_(name.empty() ? path_ : std::move(name)),
       descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0600)) {
   if (descriptor_ < 0) ThrowFileError((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name_);
+  if ((flags & O_CREAT) != 0) InheritOwner(path_);
 }
 
 std::optional<File> File::OpenIfPresent(std::string path) {
@@ -146,10 +148,19 @@ void NewFile::Keep() {
   Rename(file_.path(), path_);
 }
 
+void InheritOwner(const std::string& path) {
+  struct stat folder {};
+  if (geteuid() == 0 && stat(std::filesystem::path(path).parent_path().c_str(), &folder) == 0 &&
+      folder.st_uid != 0 && (folder.st_mode & 077) == 0) {
+    std::ignore = lchown(path.c_str(), folder.st_uid, folder.st_gid);
+  }
+}
+
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 void MakeFolder(const std::string& path) {
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) ThrowFileError("create", path);
+  InheritOwner(path);
 }
 
 void SyncFolder(const std::string& path) { File(path, O_RDONLY | O_DIRECTORY).Sync(); }

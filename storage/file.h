@@ -87,6 +87,10 @@ class Wait {
 // Throws Error for errno: "cannot write PATH: No space left on device".
 [[noreturn]] void ThrowFileError(std::string_view action, const std::string& path);
 
+// Gives what root made in another user's private folder to that user, so that a command run with
+// sudo does not lock a daemon out of its index.
+void InheritOwner(const std::string& path);
+
 bool Exists(const std::string& path);
 // Does nothing if it exists.
 void MakeFolder(const std::string& path);

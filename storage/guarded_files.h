@@ -17,6 +17,8 @@
 #include <string>
 #include <utility>
 
+#include "storage/file.h"
+
 namespace rankfold {
 
 class GuardedFiles {
@@ -90,6 +92,7 @@ class GuardedFiles {
           guard_->Run([&] { return target()->NewWritableFile(path, options, file, debug); });
       if (status.ok()) {
         chmod(path.c_str(), 0600);
+        InheritOwner(path);
         *file = std::make_unique<Output>(std::move(*file), *guard_);
       }
       return status;

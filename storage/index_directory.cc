@@ -132,6 +132,7 @@ File IndexDirectory::LockBuild(const Context& context) {
 void IndexDirectory::Publish(const ArrayTable& model, uint64_t revision, const Context& context) {
   Writer& store = writer();
   const ModelRecord record = WriteModelFile(root_, model, revision, context);
+  bool offered = false;
   try {
     store.Write(context, [&](const StoreView& view, Commit& commit) {
       const std::vector<ModelRecord>& old = view.state().models;
@@ -140,10 +141,12 @@ void IndexDirectory::Publish(const ArrayTable& model, uint64_t revision, const C
       commit.state().models = {record};
       if (previous != old.end()) commit.state().models.push_back(*previous);
       TrimLog(commit);
+      context.CheckCancelled();
+      offered = true;
     });
-  } catch (const Cancelled&) {
-    // After any other error the commit may have landed, so the next build removes the file if not.
-    unlink((ModelFolder(root_) + "/" + record.name).c_str());
+  } catch (...) {
+    // If the commit may have landed the file stays, and the next build removes it if it is unused.
+    if (!offered) unlink((ModelFolder(root_) + "/" + record.name).c_str());
     throw;
   }
   RemoveUnusedModels();

@@ -1,8 +1,5 @@
 // StoreView::Load: from rows in the order of numbers to a matrix in the order of ids.
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <memory>
 #include <numeric>
 
 #include "engine/base/error.h"
@@ -39,19 +36,6 @@ uint32_t PositionOfNumber(const std::vector<uint32_t>& positions, Number number)
     throw CorruptionError("the store has entries without an id: restore the index from a backup");
   }
   return positions[number];
-}
-
-// Faulting in small pages is slow at this size.
-template <class T>
-void ResizeInHugePages(std::vector<T>& array, size_t size) {
-  constexpr size_t kHugePage = 2 << 20;
-  array.reserve(size);
-  void* start = array.data();
-  size_t bytes = size * sizeof(T);
-  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
-    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-  array.resize(size);
 }
 
 // The stored rows of one range of numbers, still packed.
@@ -99,9 +83,9 @@ Dataset StoreView::Load(const Context& context) const {
   const bool has_times =
       std::any_of(blocks.begin(), blocks.end(), [](auto& block) { return block.has_times; });
   context.ParallelFor(3, 1, [&](size_t array, size_t /*end*/, int /*thread*/) {
-    if (array == 0) ResizeInHugePages(matrix.values, matrix.offsets.back());
-    if (array == 1) ResizeInHugePages(matrix.indices, matrix.offsets.back());
-    if (array == 2 && has_times) ResizeInHugePages(dataset.times, matrix.offsets.back());
+    if (array == 0) matrix.values.resize(matrix.offsets.back());
+    if (array == 1) matrix.indices.resize(matrix.offsets.back());
+    if (array == 2 && has_times) dataset.times.resize(matrix.offsets.back());
   });
 
   context.ParallelFor(blocks.size(), 1, [&](size_t index, size_t /*end*/, int /*thread*/) {

@@ -135,7 +135,12 @@ void Writer::Sync(Lease& lease, uint64_t revision) const {
   lease.Try([&] {
     lease.database->SyncLog();
     settings_.on_durable(head);
-    WriteRevision(lease.revision_file, {settings_.index_id, head->revision()});
+    try {
+      WriteRevision(lease.revision_file, {settings_.index_id, head->revision()});
+    } catch (const Error& error) {
+      throw Error("{}; the change is stored, but a running daemon may not see it yet",
+                  error.what());
+    }
   });
   lease.synced_revision = head->revision();
 }
