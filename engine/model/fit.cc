@@ -127,6 +127,10 @@ Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources&
   const auto fit = best && HasUsers(dataset.kind) ? FitBlend : FitSpectral;
   fit(dataset, options, left, context, model);
   if (best && dataset.kind == Kind::kText) FitLexical(dataset, context, model);
+  for (Placements* side : {&model.rows, &model.columns}) {
+    side->factor_codes = ByteCodes::From(side->factors.View(), context);
+    side->embedding_codes = ByteCodes::From(side->embedding.View(), context);
+  }
   return model;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/base/kind.h"
+#include "engine/linalg/byte_codes.h"
 #include "engine/model/arrays.h"
 
 namespace rankfold {
@@ -42,6 +43,8 @@ struct Placements {
   Array<float> popularity;  // the counts, with old entries faded by a half-life that was asked for
   Vectors factors;
   Vectors embedding;
+  ByteCodes factor_codes;  // for the scan; Fit makes these
+  ByteCodes embedding_codes;
   Array<float> scales;
   Vectors traits;
   Vectors predictor;
@@ -54,6 +57,8 @@ struct Placements {
     visit(self.popularity, {.name = "popularity"});
     visit(self.factors, {.name = "factors"});
     visit(self.embedding, {.name = "embedding"});
+    visit(self.factor_codes, {.name = "factor_codes"});
+    visit(self.embedding_codes, {.name = "embedding_codes"});
     visit(self.scales, {.name = "scales"});
     visit(self.traits, {.name = "traits"});
     visit(self.predictor, {.name = "predictor"});

@@ -20,7 +20,7 @@ size_t ChooseRank(const Dataset& dataset, const FitOptions& options, const FitRe
     const size_t rank = std::min({asked, matrix.rows(), matrix.columns});
     const size_t solving =
         SvdMemory(matrix.rows(), matrix.columns, matrix.values.size(), rank, context.threads);
-    const size_t placing = rank * (4 * matrix.rows() + 16 * matrix.columns);
+    const size_t placing = rank * (5 * matrix.rows() + 18 * matrix.columns);
     return matrix.values.size() * sizeof(double) + std::max(solving, placing);
   };
   return RankThatFits(wanted, options, resources, bytes, context);

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "engine/base/error.h"
-#include "engine/linalg/dense.h"
 #include "engine/linalg/kernels.h"
 #include "engine/query/scan_kernels.h"
 
@@ -49,8 +48,8 @@ class Collector {
     std::push_heap(best_.begin(), best_.end(), better_);
   }
 
-  // Takes the rough scores, less the bonus and offset, of the fitted candidates from `first` on.
-  // Blocks come in order.
+  // Takes bounds on the scores, less the bonus and offset, of the fitted candidates from `first`
+  // on. Blocks come in order.
   void OfferBlock(Position first, std::span<float> scores) {
     const SparseVector& bonus = request_.query.bonus;
     for (; next_bonus_ < bonus.indices.size(); ++next_bonus_) {
@@ -112,39 +111,45 @@ float Score(const Space& space, Measure measure, const ScanRequest& request, Pos
 
 std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names, Measure measure,
                                       std::span<const ScanRequest> requests) {
-  constexpr size_t kBlock = 512;
-  constexpr size_t kFewestForGemm = 4;
+  if (requests.empty()) return {};
+  const Placements& placements = space.fitted();
   const Vectors& vectors = Scanned(space, measure);
-  const size_t fitted = space.fitted().counts.size();
+  const ByteCodes& codes =
+      &vectors == &placements.factors ? placements.factor_codes : placements.embedding_codes;
+  const size_t fitted = placements.counts.size();
 
   std::vector<Collector> collectors;
   collectors.reserve(requests.size());
-  Matrix<float> queries(requests.size(), vectors.width);
+  std::vector<QueryCode> queries;
   bool any_dense = false;
-  for (size_t q = 0; q < requests.size(); ++q) {
-    collectors.emplace_back(space, names, measure, requests[q]);
-    any_dense |= !requests[q].query.dense.empty();
-    Axpy(measure == Measure::kSimilarity ? requests[q].scale : 1.0F, requests[q].query.dense,
-         queries.Row(q).first(requests[q].query.dense.size()));
+  for (const ScanRequest& request : requests) {
+    collectors.emplace_back(space, names, measure, request);
+    any_dense |= !request.query.dense.empty();
+    std::vector<float> scaled(vectors.width);
+    Axpy(measure == Measure::kSimilarity ? request.scale : 1.0F, request.query.dense, scaled);
+    queries.emplace_back(scaled);
   }
 
-  Matrix<float> buffer(requests.size(), kBlock);
+  // Codes for a block, and bounds for a few queries at a time, stay in the nearest caches.
+  constexpr size_t kBlock = 8 * ByteCodes::kPanel;
+  constexpr size_t kQueries = 8;
+  Matrix<float> buffer(std::min(kQueries, requests.size()), kBlock);
   for (size_t first = 0; first < fitted; first += kBlock) {
     const size_t count = std::min(kBlock, fitted - first);
-    const MatrixView<float> scores = buffer.View().Columns(0, count);
-    const bool together = any_dense && requests.size() >= kFewestForGemm;
-    if (together)
-      Gemm(queries.View(), vectors.Rows(first, count), scores, {.transpose_right = true});
     for (size_t q = 0; q < requests.size(); ++q) {
-      if (requests[q].query.dense.empty()) {
-        std::ranges::fill(scores.Row(q), 0.0F);
-      } else {
-        if (!together) MultiplyVector(vectors.Rows(first, count), queries.Row(q), scores.Row(q));
-        if (measure == Measure::kSimilarity) {
-          ScaleEach(space.fitted().scales.Read(first, count), scores.Row(q));
-        }
+      if (any_dense && q % kQueries == 0) {
+        const size_t together = std::min(kQueries, requests.size() - q);
+        const size_t padded = std::min(kBlock, codes.steps.size() - first);
+        codes.Bound({&queries[q], together}, first,
+                    buffer.View().Rows(0, together).Columns(0, padded));
       }
-      collectors[q].OfferBlock(first, scores.Row(q));
+      const std::span<float> bounds = buffer.Row(q % kQueries).first(count);
+      if (requests[q].query.dense.empty()) {
+        std::ranges::fill(bounds, 0.0F);
+      } else if (measure == Measure::kSimilarity) {
+        ScaleEach(placements.scales.Read(first, count), bounds);
+      }
+      collectors[q].OfferBlock(first, bounds);
     }
   }
 

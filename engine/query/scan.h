@@ -1,6 +1,6 @@
 // The exact top N of one axis, in O(kn): the same list as a full sort of Score, with ties by id.
 //
-// Fast products, one query's or a batch's, only shortlist, with a margin for their rounding. Every
+// Products with the byte codes only shortlist, by an upper bound on each score. Every
 // score that is returned comes from Score, so a query gets the same answer alone and in a batch.
 #pragma once
 

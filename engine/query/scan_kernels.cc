@@ -1,7 +1,5 @@
 #include "engine/query/scan_kernels.h"
 
-#include <numeric>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/query/scan_kernels.cc"
 #include <hwy/foreach_target.h>
@@ -11,41 +9,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace rankfold::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
-
-void MultiplyVectorOn(const MatrixView<const float>& rows, const float* x, float* products) {
-  constexpr size_t kTogether = 4;
-  const hn::ScalableTag<float> tag;
-  const size_t lanes = hn::Lanes(tag);
-  const size_t width = rows.columns;
-  size_t row = 0;
-  if (width >= lanes) {
-    // The last vector ends where the row does; lanes that were already counted are zero in it.
-    const size_t last = width - lanes;
-    const size_t whole = (width - 1) / lanes * lanes;
-    const auto x_last = hn::IfThenZeroElse(hn::FirstN(tag, whole - last), hn::LoadU(tag, x + last));
-    for (; row + kTogether <= rows.rows; row += kTogether) {
-      hn::Vec<decltype(tag)> sums[kTogether];
-#pragma GCC unroll 4
-      for (size_t r = 0; r < kTogether; ++r) {
-        sums[r] = hn::Mul(x_last, hn::LoadU(tag, &rows(row + r, last)));
-      }
-      for (size_t d = 0; d < whole; d += lanes) {
-        const auto part = hn::LoadU(tag, x + d);
-#pragma GCC unroll 4
-        for (size_t r = 0; r < kTogether; ++r) {
-          sums[r] = hn::MulAdd(part, hn::LoadU(tag, &rows(row + r, d)), sums[r]);
-        }
-      }
-#pragma GCC unroll 4
-      for (size_t r = 0; r < kTogether; ++r) {
-        products[row + r] = hn::GetLane(hn::SumOfLanes(tag, sums[r]));
-      }
-    }
-  }
-  for (; row < rows.rows; ++row) {
-    products[row] = std::inner_product(x, x + width, rows.Row(row).data(), 0.0F);
-  }
-}
 
 void ScaleEachOn(const float* scales, float* scores, size_t size) {
   const hn::ScalableTag<float> tag;
@@ -73,14 +36,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace rankfold {
 
-HWY_EXPORT(MultiplyVectorOn);
 HWY_EXPORT(ScaleEachOn);
 HWY_EXPORT(NextAtLeastOn);
-
-void MultiplyVector(MatrixView<const float> rows, std::span<const float> x,
-                    std::span<float> products) {
-  HWY_DYNAMIC_DISPATCH(MultiplyVectorOn)(rows, x.data(), products.data());
-}
 
 void ScaleEach(std::span<const float> scales, std::span<float> scores) {
   HWY_DYNAMIC_DISPATCH(ScaleEachOn)(scales.data(), scores.data(), scores.size());

@@ -4,13 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "engine/linalg/matrix.h"
-
 namespace rankfold {
-
-// products = rows x, summed in any order.
-void MultiplyVector(MatrixView<const float> rows, std::span<const float> x,
-                    std::span<float> products);
 
 // scores[i] *= scales[i].
 void ScaleEach(std::span<const float> scales, std::span<float> scores);

@@ -1,6 +1,7 @@
 #include "engine/query/scan.h"
 
 #include <catch2/catch.hpp>
+#define HWY_WANT_AVX3_DL
 #include <hwy/targets.h>
 
 #include <algorithm>
@@ -11,7 +12,7 @@
 namespace rankfold {
 namespace {
 
-enum class Shape { kGaussian, kNearlyEqual, kFewDistinct, kWideRange };
+enum class Shape { kGaussian, kNearlyEqual, kFewDistinct, kWideRange, kRoundedDown };
 
 struct Candidates {
   Candidates(size_t count, size_t width, Shape shape, Random& random) {
@@ -26,6 +27,9 @@ struct Candidates {
         if (shape == Shape::kNearlyEqual) value = 1 + 1e-6 * value;
         if (shape == Shape::kFewDistinct) value = static_cast<double>((i % 3 + d) % 4) - 0.5;
         if (shape == Shape::kWideRange) value *= d == 0 ? 100 * size : size;
+        // Each element just short of where its byte would round up, or just past it.
+        if (shape == Shape::kRoundedDown)
+          value = d == 0 ? 127 : 3.5 + (i % 2 == 0 ? -1e-3 : 1e-3) + 1e-4 * value;
         factors(i, d) = static_cast<float>(value);
         square += value * value;
       }
@@ -35,6 +39,7 @@ struct Candidates {
     catalog = Catalog::From(labels);
     placements.counts = Array<uint32_t>::Own(std::vector<uint32_t>(count, 1));
     placements.factors = Vectors::Own(std::move(factors));
+    placements.factor_codes = ByteCodes::From(placements.factors.View(), {});
     placements.scales = Array<float>::Own(std::move(scales));
   }
 
@@ -48,6 +53,9 @@ ScanRequest RandomRequest(size_t count, size_t width, Random& random) {
   for (size_t d = 0; d < width; ++d) {
     request.query.dense.push_back(static_cast<float>(random.Gaussian()));
   }
+  // The errors of the codes then all add up.
+  if (random.Uniform() < 0.3)
+    std::fill(request.query.dense.begin(), request.query.dense.end(), 1.0F);
   const size_t step = 1 + random.Below(3);
   request.allows = [step](Position position) { return position % step == 0; };
   if (random.Uniform() < 0.5) return request;
@@ -80,8 +88,8 @@ std::vector<std::pair<float, Position>> AsPairs(const std::vector<Scored>& list)
 TEST_CASE("The scan gives the list of a full sort, alone and in a batch, on every target") {
   const size_t width = GENERATE(1, 7, 16, 65, 200);
   const size_t count = GENERATE(3, 1301);
-  const Shape shape =
-      GENERATE(Shape::kGaussian, Shape::kNearlyEqual, Shape::kFewDistinct, Shape::kWideRange);
+  const Shape shape = GENERATE(Shape::kGaussian, Shape::kNearlyEqual, Shape::kFewDistinct,
+                               Shape::kWideRange, Shape::kRoundedDown);
   const Measure measure = GENERATE(Measure::kFactors, Measure::kSimilarity);
   CAPTURE(width, count, shape, measure);
   Random random(width * count);

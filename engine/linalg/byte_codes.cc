@@ -1,0 +1,168 @@
+#include "engine/linalg/byte_codes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#define HWY_WANT_AVX3_DL
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/linalg/byte_codes.cc"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace rankfold::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+using Integers = hn::Vec<hn::ScalableTag<int32_t>>;
+
+// Adds to each lane of `sum` the products of its four unsigned and four signed bytes. Highway has
+// no such operation. Pairs of products fit 16 bits because the signed bytes stay within 63.
+HWY_INLINE Integers AddByteProducts(Integers sum, Integers stored, Integers query) {
+#if HWY_TARGET <= HWY_AVX3_DL
+  // Highway 1.0.3 checks the processor for this instruction, but does not enable its intrinsic.
+  asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(stored.raw), "v"(query.raw));
+  return sum;
+#elif HWY_TARGET == HWY_AVX3
+  const __m512i pairs = _mm512_maddubs_epi16(stored.raw, query.raw);
+  return hn::Add(sum, Integers{_mm512_madd_epi16(pairs, _mm512_set1_epi16(1))});
+#elif HWY_TARGET == HWY_AVX2
+  const __m256i pairs = _mm256_maddubs_epi16(stored.raw, query.raw);
+  return hn::Add(sum, Integers{_mm256_madd_epi16(pairs, _mm256_set1_epi16(1))});
+#else
+  const Integers low_byte = hn::Set(hn::ScalableTag<int32_t>(), 0xFF);
+  for (int shift = 0; shift < 32; shift += 8) {
+    sum = hn::Add(sum, hn::Mul(hn::And(hn::ShiftRightSame(stored, shift), low_byte),
+                               hn::ShiftRight<24>(hn::ShiftLeftSame(query, 24 - shift))));
+  }
+  return sum;
+#endif
+}
+
+// One panel against kQueries queries, with the sums in registers.
+template <size_t kQueries>
+void BoundPanel(const int32_t* panel, const float* steps, const float* slacks,
+                const QueryCode* queries, MatrixView<float> bounds) {
+  constexpr size_t kVectors = 4;
+  const hn::ScalableTag<int32_t> integers;
+  const hn::ScalableTag<float> floats;
+  const size_t lanes = hn::Lanes(integers);
+  const size_t groups = queries[0].groups.size();
+  for (size_t first = 0; first < ByteCodes::kPanel; first += kVectors * lanes) {
+    Integers sums[kQueries * kVectors];
+#pragma GCC unroll 16
+    for (size_t s = 0; s < kQueries * kVectors; ++s) {
+      sums[s] = hn::Set(integers, -queries[s / kVectors].excess);
+    }
+    for (size_t group = 0; group < groups; ++group) {
+      const int32_t* stored = panel + group * ByteCodes::kPanel + first;
+#pragma GCC unroll 16
+      for (size_t s = 0; s < kQueries * kVectors; ++s) {
+        sums[s] = AddByteProducts(sums[s], hn::LoadU(integers, stored + s % kVectors * lanes),
+                                  hn::Set(integers, queries[s / kVectors].groups[group]));
+      }
+    }
+#pragma GCC unroll 16
+    for (size_t s = 0; s < kQueries * kVectors; ++s) {
+      const QueryCode& query = queries[s / kVectors];
+      const size_t at = first + s % kVectors * lanes;
+      const auto step = hn::Mul(hn::LoadU(floats, steps + at), hn::Set(floats, query.step));
+      const auto slack = hn::Mul(hn::LoadU(floats, slacks + at), hn::Set(floats, query.slack));
+      hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, sums[s]), step, slack), floats,
+                 &bounds(s / kVectors, at));
+    }
+  }
+}
+
+void BoundPanels(const int32_t* panels, const float* steps, const float* slacks,
+                 const QueryCode* queries, const MatrixView<float>& bounds) {
+  constexpr size_t kTogether = HWY_TARGET <= HWY_AVX3 ? 4 : 2;  // what the registers hold
+  for (size_t first = 0; first < bounds.columns; first += ByteCodes::kPanel) {
+    const int32_t* panel = panels + first * queries[0].groups.size();
+    for (size_t q = 0; q < bounds.rows;) {
+      const size_t count = q + kTogether <= bounds.rows ? kTogether : 1;
+      (count > 1 ? BoundPanel<kTogether>
+                 : BoundPanel<1>)(panel, steps + first, slacks + first, queries + q,
+                                  bounds.Rows(q, count).Columns(first, ByteCodes::kPanel));
+      q += count;
+    }
+  }
+}
+
+}  // namespace rankfold::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace rankfold {
+namespace {
+
+constexpr size_t kGroup = 4;
+constexpr double kSlackRatio = 160;  // c: about |f^| / |e| for a typical vector
+constexpr double kRoundUp = 1.001;   // covers the rounding of a slack, and of products with it
+
+struct Rounding {
+  float step = 0;
+  double length = 0;  // of the rounded vector
+  double error = 0;
+};
+
+// Calls store(index, code) with codes from -most to most.
+Rounding RoundToCodes(std::span<const float> vector, float most, const auto& store) {
+  float largest = 0;
+  for (const float value : vector) largest = std::max(largest, std::abs(value));
+  Rounding rounding{.step = std::isnormal(largest / most) ? largest / most : 0};
+  const double inverse = rounding.step > 0 ? 1.0 / rounding.step : 0;
+  for (size_t d = 0; d < vector.size(); ++d) {
+    const int code = static_cast<int>(vector[d] * inverse + 128.5) - 128;
+    store(d, code);
+    const double rounded = code * double{rounding.step};
+    rounding.length += rounded * rounded;
+    rounding.error += (vector[d] - rounded) * (vector[d] - rounded);
+  }
+  return {rounding.step, std::sqrt(rounding.length), std::sqrt(rounding.error)};
+}
+
+}  // namespace
+
+HWY_EXPORT(BoundPanels);
+
+QueryCode::QueryCode(std::span<const float> query) : groups((query.size() + kGroup - 1) / kGroup) {
+  auto* codes = reinterpret_cast<char*>(groups.data());
+  const Rounding rounding = RoundToCodes(query, 63, [&](size_t d, int code) {
+    codes[d] = static_cast<char>(code);
+    excess += 128 * code;
+  });
+  step = rounding.step;
+  slack = static_cast<float>(kRoundUp * (rounding.length + (1 + kSlackRatio) * rounding.error));
+}
+
+ByteCodes ByteCodes::From(MatrixView<const float> vectors, const Context& context) {
+  const size_t padded = (vectors.rows + kPanel - 1) / kPanel * kPanel;
+  const size_t width = (vectors.columns + kGroup - 1) / kGroup * kGroup;
+  Matrix<uint8_t> codes(padded / kPanel, kPanel * width);
+  std::vector<float> steps(padded);
+  std::vector<float> slacks(padded);
+  context.ParallelFor(vectors.rows, 16 * kPanel, [&](size_t begin, size_t end, int /*thread*/) {
+    for (size_t i = begin; i < end; ++i) {
+      uint8_t* own = codes.Row(i / kPanel).data() + i % kPanel * kGroup;
+      const Rounding rounding = RoundToCodes(vectors.Row(i), 127, [&](size_t d, int code) {
+        own[d / kGroup * kGroup * kPanel + d % kGroup] = static_cast<uint8_t>(128 + code);
+      });
+      steps[i] = rounding.step;
+      slacks[i] = static_cast<float>(std::max(rounding.error, rounding.length / kSlackRatio));
+    }
+  });
+  return {Array<uint8_t>::Own(std::move(codes)), Array<float>::Own(std::move(steps)),
+          Array<float>::Own(std::move(slacks))};
+}
+
+void ByteCodes::Bound(std::span<const QueryCode> queries, size_t first,
+                      MatrixView<float> bounds) const {
+  const size_t width = queries[0].groups.size() * kGroup;
+  HWY_DYNAMIC_DISPATCH(BoundPanels)
+  (reinterpret_cast<const int32_t*>(bytes.Read(first * width, bounds.columns * width).data()),
+   steps.Read(first, bounds.columns).data(), slacks.Read(first, bounds.columns).data(),
+   queries.data(), bounds);
+}
+
+}  // namespace rankfold
+#endif

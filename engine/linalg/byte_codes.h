@@ -1,0 +1,51 @@
+// Vectors rounded to bytes, which bound their products with a query from above at a quarter of the
+// memory traffic. With a vector f = f^ + e and a query q = q^ + r, where ^ marks the rounded part,
+//
+//   q . f  <=  q^ . f^ + |q| |e| + |r| |f^|  <=  q^ . f^ + (|q| + c |r|) max(|e|, |f^| / c).
+//
+// q^ . f^ is a product of integers, and exact. The last factor is stored as the vector's slack.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/base/array.h"
+#include "engine/base/context.h"
+#include "engine/linalg/matrix.h"
+
+namespace rankfold {
+
+struct QueryCode {
+  explicit QueryCode(std::span<const float> query);
+
+  std::vector<int32_t> groups;  // four signed bytes each, from -63 to 63
+  int32_t excess = 0;           // what the 128 in each stored byte adds to a product
+  float step = 0;
+  float slack = 0;  // |q| + c |r|
+};
+
+struct ByteCodes {
+  // Vectors lie in panels of this many. A panel holds the first four elements of each of its
+  // vectors, then the next four, so that one instruction advances many products.
+  static constexpr size_t kPanel = 64;
+
+  Array<uint8_t> bytes;  // 128 + element / step
+  Array<float> steps;
+  Array<float> slacks;
+
+  static ByteCodes From(MatrixView<const float> vectors, const Context& context);
+
+  // Sets bounds(q, i), up to float rounding, to at least the product of query q with vector
+  // first + i. `first` and the number of columns are multiples of kPanel; the last panel is padded.
+  void Bound(std::span<const QueryCode> queries, size_t first, MatrixView<float> bounds) const;
+
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.bytes, {.name = "bytes"});
+    visit(self.steps, {.name = "steps"});
+    visit(self.slacks, {.name = "slacks"});
+  }
+};
+
+}  // namespace rankfold
