@@ -57,7 +57,7 @@ class StoreView {
   std::string ReadText(Axis axis, Number number) const;
 
   // Complete for any revision from that of the oldest kept model on; StateError for an older one.
-  Touched TouchedSince(uint64_t revision) const;
+  Touched TouchedSince(uint64_t since) const;
 
   Dataset Load(const Context& context) const;
   // The first call on a view reads every row.
