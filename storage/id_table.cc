@@ -19,9 +19,12 @@ inline uint64_t KeyOfId(std::string_view id, size_t readable) {
   uint64_t bytes = 0;
   if (readable >= sizeof(bytes)) {
     bytes = LoadNumber<uint64_t>(id.data()) & ((uint64_t{1} << (8 * id.size())) - 1);
+  } else if (id.size() >= 4) {
+    const size_t rest = id.size() - 4;
+    bytes = LoadNumber<uint32_t>(id.data()) | uint64_t{LoadNumber<uint32_t>(&id[rest])}
+                                                  << (8 * rest);
   } else {
-    for (size_t i = 0; i < id.size(); ++i)
-      bytes |= uint64_t{static_cast<uint8_t>(id[i])} << (8 * i);
+    for (size_t i = id.size(); i-- > 0;) bytes = bytes << 8 | static_cast<uint8_t>(id[i]);
   }
   return bytes | uint64_t{id.size() + 1} << 56;
 }

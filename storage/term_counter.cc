@@ -19,13 +19,14 @@ constexpr uint32_t kUnset = std::numeric_limits<uint32_t>::max();
 
 // What one thread knows. It indexes terms and words for itself.
 struct TermCounter::Worker {
-  // One way to write a term. Those of a term form a list.
+  // One other way to write a term. Those of a term form a list.
   struct Word {
     uint32_t next = kUnset;
     uint32_t count = 0;
   };
   struct Term {
     Number number = kUnset;
+    uint32_t verbatim = 0;  // how often it was written as itself
     uint32_t first_word = kUnset;
     uint32_t place = 0;  // in the row being counted, if it is there
   };
@@ -43,7 +44,7 @@ struct TermCounter::Worker {
         row.push_back({.column = index});
       }
       ++row[term.place].value;
-      CountWord(term, word);
+      word == id ? void(++term.verbatim) : CountWord(term, word);
     });
   }
 
@@ -132,9 +133,13 @@ void TermCounter::Finish(bool retitle_all) {
     for (size_t i = 0; worker && i < worker->terms.size(); ++i) {
       const Worker::Term& term = worker->terms[i];
       if (!retitle_all && !terms_.IsNew(term.number)) continue;
-      for (uint32_t word = term.first_word; word != kUnset; word = worker->words[word].next) {
+      const auto add = [&](std::string_view word, uint64_t count) {
         keys.push_back(SortKey(term.number, uses.size()));
-        uses.push_back({worker->ids[i], worker->spellings[word], worker->words[word].count});
+        uses.push_back({worker->ids[i], word, count});
+      };
+      if (term.verbatim > 0) add(worker->ids[i], term.verbatim);
+      for (uint32_t word = term.first_word; word != kUnset; word = worker->words[word].next) {
+        add(worker->spellings[word], worker->words[word].count);
       }
     }
   }

@@ -130,7 +130,9 @@ void Writer::OpenDatabase(Lease& lease) const {
 void Writer::Sync(Lease& lease, uint64_t revision) const {
   const std::lock_guard lock(lease.sync_mutex);
   if (lease.synced_revision >= revision) return;
-  if (lease.failed) throw Error("cannot write {}: a write beside this one failed", settings_.path);
+  if (lease.failed)
+    throw Error("cannot sync {}: an earlier write failed, so this one may or may not be stored",
+                settings_.path);
   const std::shared_ptr<const StoreView> head = (std::lock_guard(lease.head_mutex), lease.head);
   lease.Try([&] {
     lease.database->SyncLog();
