@@ -24,7 +24,8 @@ struct BuildResult {
   uint64_t entries = 0;
   ModelSummary model;
   double seconds = 0;
-  double svd_seconds = 0;  // of the final SVD and its verification
+  double svd_seconds = 0;    // of the final SVD and its verification
+  double sweep_seconds = 0;  // of one sweep of the top-N least squares, if there were any
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.kind, {.name = "kind"});
@@ -32,6 +33,7 @@ struct BuildResult {
     visit(self.model, {.name = "model"});
     visit(self.seconds, {.name = "seconds"});
     visit(self.svd_seconds, {.name = "svd_seconds"});
+    visit(self.sweep_seconds, {.name = "sweep_seconds"});
   }
 };
 

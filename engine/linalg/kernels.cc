@@ -81,6 +81,27 @@ void MultiplyRowOf(SparseRow<T> row, MatrixView<const T> x, T* result) {
   }
 }
 
+size_t GatherNonZerosOf(std::span<const float> dense, uint32_t* positions, float* values) {
+  const hn::CappedTag<float, kGatherSlack> tag;
+  const hn::RebindToUnsigned<decltype(tag)> position_tag;
+  size_t count = 0;
+  size_t i = 0;
+  for (; i + hn::Lanes(tag) <= dense.size(); i += hn::Lanes(tag)) {
+    const auto part = hn::LoadU(tag, &dense[i]);
+    const auto kept = hn::Ne(part, hn::Zero(tag));
+    hn::StoreU(hn::Compress(part, kept), tag, values + count);
+    hn::StoreU(hn::Compress(hn::Iota(position_tag, i), hn::RebindMask(position_tag, kept)),
+               position_tag, positions + count);
+    count += hn::CountTrue(tag, kept);
+  }
+  for (; i < dense.size(); ++i) {
+    positions[count] = i;
+    values[count] = dense[i];
+    count += dense[i] != 0 ? 1 : 0;
+  }
+  return count;
+}
+
 // Highway exports only plain functions.
 float DotFloat(const float* x, const float* y, size_t size) { return DotOf(x, y, size); }
 double DotDouble(const double* x, const double* y, size_t size) { return DotOf(x, y, size); }
@@ -102,6 +123,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace rankfold {
 
+HWY_EXPORT(GatherNonZerosOf);
 HWY_EXPORT(DotFloat);
 HWY_EXPORT(DotDouble);
 HWY_EXPORT(AxpyFloat);
@@ -121,6 +143,10 @@ void Axpy(float alpha, std::span<const float> x, std::span<float> y) {
 }
 void Axpy(double alpha, std::span<const double> x, std::span<double> y) {
   HWY_DYNAMIC_DISPATCH(AxpyDouble)(alpha, x.data(), y.data(), x.size());
+}
+
+size_t GatherNonZeros(std::span<const float> dense, uint32_t* positions, float* values) {
+  return HWY_DYNAMIC_DISPATCH(GatherNonZerosOf)(dense, positions, values);
 }
 
 void MultiplyRow(SparseRow<float> row, MatrixView<const float> x, std::span<float> result) {

@@ -16,6 +16,11 @@ double Dot(std::span<const double> x, std::span<const double> y);
 void Axpy(float alpha, std::span<const float> x, std::span<float> y);
 void Axpy(double alpha, std::span<const double> x, std::span<double> y);
 
+// Writes the positions and the values of the elements that are not 0, and returns their number. It
+// may write kGatherSlack elements past those.
+inline constexpr size_t kGatherSlack = 16;
+size_t GatherNonZeros(std::span<const float> dense, uint32_t* positions, float* values);
+
 // result = row X: the rows of X that `row` names, weighted by its values and added up.
 void MultiplyRow(SparseRow<float> row, MatrixView<const float> x, std::span<float> result);
 void MultiplyRow(SparseRow<double> row, MatrixView<const double> x, std::span<double> result);

@@ -1,10 +1,13 @@
 #include "engine/model/arrays.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <string>
 #include <utility>
+
+#include "engine/linalg/kernels.h"
 
 namespace rankfold {
 
@@ -47,13 +50,17 @@ SparseRow<float> SparseArray::Row(size_t row) const {
 }
 
 SparseVector SparseVector::FromDense(std::span<const float> dense) {
-  // Every element is written and only some are kept, because a branch here cannot be predicted.
-  const size_t count = dense.size() - std::count(dense.begin(), dense.end(), 0.0F);
-  SparseVector sparse{std::vector<uint32_t>(count), std::vector<float>(count)};
-  for (size_t i = 0, kept = 0; kept < count; ++i) {
-    sparse.indices[kept] = i;
-    sparse.values[kept] = dense[i];
-    kept += dense[i] != 0 ? 1 : 0;
+  constexpr size_t kBlock = 2048;
+  std::array<uint32_t, kBlock + kGatherSlack> positions{};
+  std::array<float, kBlock + kGatherSlack> values;
+  SparseVector sparse;
+  for (size_t first = 0; first < dense.size(); first += kBlock) {
+    const size_t count =
+        GatherNonZeros(dense.subspan(first, std::min(kBlock, dense.size() - first)),
+                       positions.data(), values.data());
+    for (size_t i = 0; i < kBlock; ++i) positions[i] += first;
+    sparse.indices.insert(sparse.indices.end(), positions.data(), positions.data() + count);
+    sparse.values.insert(sparse.values.end(), values.data(), values.data() + count);
   }
   return sparse;
 }

@@ -105,7 +105,9 @@ struct Model {
   SpectralModel spectral;
   BlendModel blend;
   RatingModel rating;
-  double svd_seconds = 0;  // not stored, so that equal builds give equal bytes
+  // Not stored, so that equal builds give equal bytes.
+  double svd_seconds = 0;
+  double sweep_seconds = 0;
 
   ArrayTable ToTable() const;
   // Shares the table's arrays. A member that the table lacks keeps its default.

@@ -21,17 +21,22 @@ namespace {
 
 constexpr size_t kMostDimensions = 512;
 
-// An upper estimate, for a blend with this many dimensions.
-size_t BlendMemory(const Dataset& dataset, const Model& model, size_t rank, int threads) {
+size_t SvdRank(const FitOptions& options, size_t most_dimensions) {
+  return options.rank ? most_dimensions : std::min(most_dimensions, kMostVectors);
+}
+
+// An upper estimate, for a blend with at most this many dimensions.
+size_t BlendMemory(const Dataset& dataset, const Model& model, size_t dimensions, int threads) {
   const size_t users = dataset.matrix.rows();
   const size_t items = dataset.matrix.columns;
   const size_t entries = dataset.matrix.values.size();
-  rank = std::min({rank, users, items});
+  dimensions = std::min({dimensions, users, items});
+  const size_t rank = SvdRank(model.options, dimensions);
   size_t links = 0;
   for (const uint32_t count : model.columns.counts.Read()) links += LinkLimit(count);
   const size_t decomposing = 8 * entries + SvdMemory(users, items, entries, rank, threads);
-  const size_t placing = 16 * items * rank + 4 * users * rank;
-  return 12 * entries + 8 * links + std::max(decomposing, placing);
+  const size_t solving = 12 * items * rank + 4 * (users + 2 * items) * dimensions;
+  return 12 * entries + 8 * links + std::max(decomposing, solving) + TuningMemory(dataset);
 }
 
 // The last model's settings, if it was tuned for the same options on about as much data.
@@ -123,6 +128,7 @@ void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& conte
     for (size_t e = 0; e < links.values.size(); ++e) links.values[e] *= pulls[links.indices[e]];
     model.columns.links = SparseArray::Own(std::move(links));
   }
+  model.sweep_seconds = fit.sweep_seconds;
   model.blend = {evidence.scale, trends.recent_share, std::move(fit.item_prior)};
   model.columns.traits = Vectors::Own(std::move(traits));
   model.columns.factors = Vectors::Own(std::move(factors));
@@ -180,11 +186,7 @@ void FitBlend(const Dataset& dataset, const FitOptions& options, const FitResour
       context);
   model.summary.top_n =
       blend::ChooseSummary(dataset, model, resources.previous, most_dimensions, context);
-  // Data that earns many factors has more to say about similarity too.
-  const size_t needed =
-      model.summary.top_n->settings.factors > 128 ? 2 * blend::kTunedRank : blend::kTunedRank;
-  blend::PlaceItems(dataset, options.rank ? most_dimensions : std::min(needed, most_dimensions),
-                    context, model);
+  blend::PlaceItems(dataset, blend::SvdRank(options, most_dimensions), context, model);
   blend::PlaceUsers(dataset, context, model);
 }
 

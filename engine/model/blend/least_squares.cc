@@ -1,5 +1,6 @@
 #include "engine/model/blend/least_squares.h"
 
+#include <chrono>
 #include <cmath>
 #include <utility>
 
@@ -85,7 +86,6 @@ void UpdateSide(FactorSide& side, FactorSide& whitened, const Context& context) 
 // Factors beyond the SVD's start at random, as large as its last one.
 Matrix<float> StartingItems(const Evidence& evidence, const Svd& svd,
                             const LeastSquaresOptions& options) {
-  constexpr size_t kMostVectors = 64;
   const DegreeScale& scale = evidence.scale;
   const double balance = std::pow(scale.typical_user * scale.typical_item, 0.25);
   std::vector<double> sizes(std::min({options.factors, svd.singular_values.size(), kMostVectors}));
@@ -119,17 +119,22 @@ LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
   }
   for (const float reach : evidence.reaches) items.units.push_back(1 / reach);
 
-  for (int sweep = 0; sweep < options.sweeps; ++sweep) {
-    context.Progress("least squares", static_cast<double>(sweep) / options.sweeps);
+  // The SVD is so good a start that more sweeps gain nothing; random factors take one more.
+  const int sweeps = options.factors > kMostVectors ? 4 : 3;
+  const auto start = std::chrono::steady_clock::now();
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    context.Progress("least squares", static_cast<double>(sweep) / sweeps);
     UpdateSide(users, items, context);
     UpdateSide(items, users, context);
   }
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   context.Progress("least squares", 1);
 
   ChangeBasis(users, Whiten(items, context), Triangle::kLower, context);
   Eigenpairs prior = SymmetricEigen(SharedMatrix(users, context));
   users.vectors = {};
-  LeastSquaresFit fit{Matrix<float>(evidence.items(), options.factors), std::move(prior.values)};
+  LeastSquaresFit fit{Matrix<float>(evidence.items(), options.factors), std::move(prior.values),
+                      took.count() / sweeps};
   Gemm(items.vectors, Cast<float>(prior.vectors.View()), fit.items.View());
   return fit;
 }

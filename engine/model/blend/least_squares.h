@@ -3,7 +3,7 @@
 //   sum over all pairs of (1 + c) (p - x'y)^2 + ridge (|X|^2 + |Y|^2)
 //
 // where an absent pair has c = p = 0, and an entry of strength w has
-// c = confidence w focus(user) / reach(item) and (1 + c) p = c + min(w, 1).
+// c = confidence w focus(user) / reach(item) and (1 + c) p = c + w.
 #pragma once
 
 #include <vector>
@@ -20,7 +20,6 @@ struct LeastSquaresOptions {
   double confidence = 10;
   double ridge = 50;
   uint64_t seed = 1;
-  int sweeps = 4;
 
   bool operator==(const LeastSquaresOptions&) const = default;
   static LeastSquaresOptions From(const BlendSettings& settings, uint64_t seed) {
@@ -33,9 +32,14 @@ struct LeastSquaresOptions {
 struct LeastSquaresFit {
   Matrix<float> items;             // Y
   std::vector<double> item_prior;  // that diagonal
+  double sweep_seconds = 0;        // the mean time to update every user and every item
 };
 
-// Starts from the leading vectors of `svd`, which Evidence::Decompose made. Reports each sweep.
+// The most singular vectors that start the factors, or that the spectral signal uses. Where more
+// would help, least squares gains as much from random factors, in less time.
+inline constexpr size_t kMostVectors = 128;
+
+// Starts from the leading vectors of `svd`, which Evidence::Decompose made.
 LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
                                 const LeastSquaresOptions& options, const Context& context);
 

@@ -1,5 +1,7 @@
 #include "engine/model/blend/row_system.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/model/blend/row_system.cc"
 #include <hwy/foreach_target.h>

@@ -6,7 +6,6 @@
 // width. Whitening leaves the matrix near I, so that few passes are needed.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <span>
 #include <vector>
@@ -25,8 +24,7 @@ class RowSystem {
 
     // An entry of this strength or opinion, with confidence `unit` for each 1 of it.
     static Entry Of(const float* vector, float weight, float unit) {
-      const float confidence = std::abs(weight) * unit;
-      return {vector, confidence, weight * unit + std::clamp(weight, -1.0F, 1.0F)};
+      return {vector, std::abs(weight) * unit, weight * (unit + 1)};
     }
   };
 

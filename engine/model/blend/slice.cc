@@ -10,14 +10,6 @@
 namespace rankfold::blend {
 namespace {
 
-constexpr size_t kMostProbes = 4000;
-
-// A sample must be large enough to show what the items have in common.
-double FractionToSample(const Dataset& dataset) {
-  const double enough = std::max(3e6, 40 * static_cast<double>(dataset.matrix.columns));
-  return std::min(1.0, enough / static_cast<double>(dataset.matrix.values.size()));
-}
-
 std::vector<bool> ChooseProbes(const Dataset& dataset, const std::vector<size_t>& users,
                                Random& random) {
   const std::vector<uint64_t>& offsets = dataset.matrix.offsets;
@@ -32,7 +24,7 @@ std::vector<bool> ChooseProbes(const Dataset& dataset, const std::vector<size_t>
   }
   random.Shuffle(std::span(candidates));
   std::ranges::stable_sort(candidates, std::greater<>(), &std::pair<Time, size_t>::first);
-  candidates.resize(std::min(candidates.size(), kMostProbes));
+  candidates.resize(std::min(candidates.size(), Slice::kMostProbes));
   std::vector<bool> chosen(dataset.matrix.rows());
   for (const auto& candidate : candidates) chosen[candidate.second] = true;
   return chosen;
@@ -68,6 +60,11 @@ double LeastRelevantValue(const Dataset& dataset, Random& random) {
 }
 
 }  // namespace
+
+double Slice::FractionToSample(const Dataset& dataset) {
+  const double enough = std::max(3e6, 40 * static_cast<double>(dataset.matrix.columns));
+  return std::min(1.0, enough / static_cast<double>(dataset.matrix.values.size()));
+}
 
 Slice Slice::Cut(const Dataset& dataset, uint64_t seed, size_t fold) {
   Random random(seed);

@@ -16,8 +16,13 @@ struct Probe {
 };
 
 struct Slice {
+  static constexpr size_t kMostProbes = 4000;
+
   Dataset rest;  // has no labels
   std::vector<Probe> probes;
+
+  // Of the users: enough to show what the items have in common.
+  static double FractionToSample(const Dataset& dataset);
 
   // Holds out a fifth of each probe's entries, a different one for each `fold`. Where there are
   // times, the probes are the users who were active last, fold 0 holds out their latest entries,

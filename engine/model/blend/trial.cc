@@ -89,12 +89,12 @@ std::vector<std::vector<Position>> Trial::Candidates() const {
   constexpr size_t kPopular = 20;
   constexpr size_t kSpectral = 100;
   const std::vector<Probe>& probes = slice_.probes;
-  const Matrix<float>& factors = spectral_factors_;
-  const size_t block = std::clamp<size_t>(8'000'000 / factors.rows(), 8, 64);
-  std::vector<Matrix<float>> blocks(context_.threads, Matrix<float>(block, factors.rows()));
+  const auto factors = spectral_factors_.View().Columns(0, std::min<size_t>(64, rank()));
+  const size_t block = std::clamp<size_t>(8'000'000 / factors.rows, 8, 64);
+  std::vector<Matrix<float>> blocks(context_.threads, Matrix<float>(block, factors.rows));
   std::vector<std::vector<Position>> candidates(probes.size());
   context_.ParallelFor(probes.size(), block, [&](size_t begin, size_t end, int thread) {
-    Matrix<float> queries(end - begin, factors.columns());
+    Matrix<float> queries(end - begin, factors.columns);
     for (size_t p = begin; p < end; ++p) {
       MultiplyRow(Weights(probes[p], {}, 2).View(), factors, queries.Row(p - begin));
     }
@@ -140,7 +140,14 @@ const Trial::Signal& Trial::Remember(int64_t dimensions, double confidence, doub
   for (size_t i = 0; i < signal.scores.rows(); ++i) {
     sum += std::abs(std::ranges::max(signal.scores.Row(i)));
   }
-  if (sum > 0) signal.size = sum / static_cast<double>(signal.scores.rows());
+  // Too much ridge leaves only rounding, which no weight should bring back.
+  constexpr double kLeastSize = 1e-6;
+  const auto lists = static_cast<double>(signal.scores.rows());
+  if (sum > kLeastSize * lists) {
+    signal.size = sum / lists;
+  } else {
+    std::fill_n(signal.scores.data(), signal.scores.size(), 0);
+  }
   return signals_[key] = std::move(signal);
 }
 

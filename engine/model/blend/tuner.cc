@@ -17,6 +17,11 @@ namespace {
 constexpr int64_t kFirstFactors = 64;
 constexpr int64_t kMostTriedFactors = 256;
 
+// Small data is cut several ways, because one slice of it would choose by chance.
+size_t FoldsFor(const Dataset& dataset) {
+  return std::clamp<size_t>(320'000 / dataset.matrix.values.size(), 1, 3);
+}
+
 double ReportedGain(std::span<const size_t> ranks, size_t relevant) {
   return MeasureRanking(ranks, relevant, 20).ndcg;
 }
@@ -49,11 +54,12 @@ bool ClearlyBetter(const std::vector<double>& gains, const std::vector<double>& 
 
 // What settings must earn, as a fraction of their gain: a little for each doubling of a query's
 // time, and a little for each departure from the plainest settings, which may be chance.
-double Charge(const BlendSettings& settings) {
-  const double work = 32 + static_cast<double>(settings.spectral_rank + settings.factors) +
-                      (settings.neighbour_weight > 0 ? 48 : 0);
-  return 0.003 * std::log2(work) +
-         0.01 * (std::abs(settings.tilt) + std::abs(settings.neighbour_tilt) / 4);
+double Charge(const BlendSettings& settings, size_t items) {
+  constexpr double kOtherWork = 2e6;  // of any query, in multiply-adds
+  const double width = static_cast<double>(settings.spectral_rank + settings.factors) +
+                       (settings.neighbour_weight > 0 ? 48 : 0);
+  return 0.004 * std::log2(1 + width * static_cast<double>(items) / kOtherWork) +
+         0.005 * (std::abs(settings.tilt) + std::abs(settings.neighbour_tilt) / 4);
 }
 
 // From a quarter of the time that the data spans, down.
@@ -107,9 +113,9 @@ class Tuner {
         model_(model),
         most_dimensions_(static_cast<int64_t>(most_dimensions)),
         best_{.half_life = model.options.half_life.value_or(0)} {
-    size_t most_rank = kTunedRank;
+    size_t most_rank = kMostVectors;
     for (const Trial& trial : trials) most_rank = std::min(most_rank, trial.rank());
-    for (const size_t rank : {8, 16, 32, 48}) {
+    for (const size_t rank : {8, 16, 32, 64}) {
       if (rank < most_rank) ranks_.push_back(static_cast<int64_t>(rank));
     }
     ranks_.push_back(static_cast<int64_t>(most_rank));
@@ -171,9 +177,6 @@ class Tuner {
                          .ndcg = Mean(first.Measure(best_, ReportedGain)),
                          .popularity_ndcg = Mean(first.MeasurePopularity(ReportedGain))};
     BlendSettings& settings = summary.settings;
-    // The ridge holds back noise, whose singular values grow as the root of the entries.
-    settings.ridge *= std::sqrt(static_cast<double>(model_.data.entries) /
-                                static_cast<double>(rest.matrix.values.size()));
     if (wants_more_factors_ && 2 * settings.factors + settings.spectral_rank <= most_dimensions_) {
       settings.factors *= 2;
     }
@@ -182,6 +185,7 @@ class Tuner {
 
  private:
   static constexpr double kRidgeStep = 1.4;
+  static constexpr double kLeastGain = 0.0005;
 
   struct GridPoint {
     int confidence = 0;
@@ -206,12 +210,12 @@ class Tuner {
     const BlendSettings used = Trimmed(settings);
     const int64_t dimensions = used.spectral_rank + used.factors;
     const bool allowed = dimensions > 0 && dimensions <= most_dimensions_ &&
-                         (used.factors > 0 || used.factor_weight == 0);
-    return allowed ? Mean(Gains(used)) * (1 - Charge(used)) : -1;
+                         (used.factors > 0 || used.factor_weight == 0) && std::abs(used.tilt) <= 1;
+    return allowed ? Mean(Gains(used)) * (1 - Charge(used, trials_[0].evidence().items())) : -1;
   }
 
   // Takes the best of `others`, if it beats the present settings by this fraction.
-  bool Improve(const std::vector<BlendSettings>& others, double margin = 0.0005) {
+  bool Improve(const std::vector<BlendSettings>& others, double margin = kLeastGain) {
     double least = Merit(best_) * (1 + margin);
     bool improved = false;
     for (const BlendSettings& other : others) {
@@ -257,27 +261,23 @@ class Tuner {
     best_.ridge *= std::pow(kRidgeStep, std::clamp((above - below) / (2 * bend), -0.5, 0.5));
   }
 
-  // Doubles the factors while that gains, or else halves them. The dearest width is not tried: it
-  // is taken if the doubling before it still gained much.
+  // Doubles the factors while that gains. The dearest width is not tried: it is taken if the
+  // doubling before it still gained much.
   void TuneWidth() {
-    const auto widened = [&](double factor) {
-      BlendSettings settings = best_;
-      settings.factors = static_cast<int64_t>(static_cast<double>(best_.factors) * factor);
-      return settings;
-    };
-    const int64_t first = best_.factors;
     while (best_.factor_weight > 0 && 2 * best_.factors <= MostFactors()) {
+      BlendSettings other = best_;
       if (best_.factors == kMostTriedFactors) {
-        BlendSettings wide = best_;
-        BlendSettings narrow = widened(0.5);
-        wide.neighbour_weight = narrow.neighbour_weight = 0;
-        wants_more_factors_ = ClearlyBetter(Gains(wide), Gains(narrow), 0.03);
-        break;
+        other.neighbour_weight = 0;
+        const std::vector<double> wide = Gains(other);
+        other.factors /= 2;
+        wants_more_factors_ = ClearlyBetter(wide, Gains(other), 0.03);
+        return;
       }
-      if (!Improve({widened(2)})) break;
+      other.factors *= 2;
+      // The ridge keeps spare factors harmless, and on small data chance can hide their gain.
+      const bool is_doubtful = trials_.size() > 1 && best_.factors == kFirstFactors;
+      if (!Improve({other}, is_doubtful ? -0.01 : kLeastGain)) return;
     }
-    if (best_.factor_weight > 0 && best_.factors == first && first == kFirstFactors)
-      Improve({widened(0.5)});
   }
 
   // Takes the best of `values` that is clearly better than the present one.
@@ -305,18 +305,27 @@ class Tuner {
 
 }  // namespace
 
+size_t TuningMemory(const Dataset& dataset) {
+  constexpr size_t kBytesPerEntry = 48;  // in the slice, and in a probe's history
+  constexpr size_t kRememberedScores = 40;
+  const double entries =
+      Slice::FractionToSample(dataset) * static_cast<double>(dataset.matrix.values.size());
+  const size_t probes = std::min(dataset.matrix.rows(), Slice::kMostProbes);
+  return FoldsFor(dataset) * (static_cast<size_t>(entries) * kBytesPerEntry +
+                              probes * Shortlist::kLength * sizeof(float) * kRememberedScores);
+}
+
 std::optional<BlendSummary> TuneBlend(const Dataset& dataset, const Model& model,
                                       size_t most_dimensions, const Context& context) {
   Context quiet = context;
   quiet.on_progress = nullptr;
-  // Small data is cut several ways, because one slice of it would choose by chance.
-  const size_t folds = std::clamp<size_t>(300'000 / model.data.entries, 1, 3);
+  const size_t folds = FoldsFor(dataset);
   std::deque<Trial> trials;
   for (size_t fold = 0; fold < folds; ++fold) {
     Slice slice = Slice::Cut(dataset, model.options.seed, fold);
     if (!slice.CanTune()) break;
     context.Progress("tuning", 0.3 * static_cast<double>(fold) / static_cast<double>(folds));
-    trials.emplace_back(std::move(slice), model, std::min(kTunedRank, most_dimensions), quiet);
+    trials.emplace_back(std::move(slice), model, std::min(kMostVectors, most_dimensions), quiet);
   }
   if (trials.empty()) return std::nullopt;
 
@@ -328,7 +337,10 @@ std::optional<BlendSummary> TuneBlend(const Dataset& dataset, const Model& model
   context.Progress("tuning", 0.9);
   tuner.TuneHistories();
   context.Progress("tuning", 1);
-  return tuner.Summary();
+  BlendSummary summary = tuner.Summary();
+  // The singular values that the ridge is weighed against grow as the root of the users.
+  summary.settings.ridge /= std::sqrt(Slice::FractionToSample(dataset));
+  return summary;
 }
 
 }  // namespace rankfold::blend

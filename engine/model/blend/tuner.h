@@ -10,9 +10,8 @@
 
 namespace rankfold::blend {
 
-// The most singular vectors that the spectral signal may use. Where more would help, least squares
-// gains as much in less time.
-inline constexpr size_t kTunedRank = 64;
+// An upper estimate of the bytes that tuning needs beyond those of a fit.
+size_t TuningMemory(const Dataset& dataset);
 
 // Reads the model's kind, options and summary of the data. The dense signals get at most
 // `most_dimensions` together. Returns nothing if the data is too small to tune on.
