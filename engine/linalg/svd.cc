@@ -122,12 +122,12 @@ class Decomposition {
   template <class T>
   std::optional<EigenSolution<double>> FindTallPairs(Solver solver, double aim) {
     GramOperator<T> gram(matrix_.tall(), context_);
-    const EigenProblem<T> problem{.apply =
-                                      [&](MatrixView<const T> x, MatrixView<T> y) {
-                                        ReportProgress();
-                                        gram.Apply(x, y);
-                                        products_ += x.columns;
-                                      },
+    const auto apply = [&](MatrixView<const T> x, MatrixView<T> y) {
+      ReportProgress();
+      gram.Apply(x, y);
+      products_ += x.columns;
+    };
+    const EigenProblem<T> problem{.apply = apply,
                                   .size = gram.size(),
                                   .entries = matrix_.tall().sparse.values.size(),
                                   .count = count_,
@@ -214,6 +214,7 @@ class Decomposition {
     if (order.size() > kept.size()) {
       const size_t next = order[kept.size()];
       svd.spectral_error = norm * std::sqrt(values[next]);
+      svd.frobenius_error = std::max(svd.frobenius_error, svd.spectral_error);
       // Lanczos estimates from below: by its residual, and by what deflation takes for a tie.
       svd.spectral_bound += svd.spectral_error * (1 + residuals[next] + 4 * options_.tolerance);
     }
