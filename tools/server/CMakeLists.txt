@@ -1,0 +1,10 @@
+rankfold_find(boost libboost-dev HEADER boost/beast/version.hpp)
+rankfold_find(prometheus prometheus-cpp-dev HEADER prometheus/histogram.h
+              LIBRARIES prometheus-cpp-core)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(rankfold_server STATIC ${sources})
+target_compile_definitions(rankfold_server PRIVATE RANKFOLD_VERSION="${PROJECT_VERSION}"
+                                                   BOOST_BEAST_USE_STD_STRING_VIEW)
+target_link_libraries(rankfold_server PRIVATE rankfold_tools lib::boost lib::prometheus
+                                              simdjson::simdjson spdlog::spdlog)

@@ -1,0 +1,52 @@
+// What a route is, and the list of them all. Dispatch and the OpenAPI document both come from it.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/index.h"
+#include "tools/common/option.h"
+#include "tools/server/access.h"
+#include "tools/server/message.h"
+
+namespace rankfold {
+
+class Metrics;
+class Rebuilder;
+
+// What the routes work on. All of it is safe to share between threads.
+struct Daemon {
+  Index& index;
+  Rebuilder& rebuilder;
+  Metrics& metrics;
+  const Access& access;
+  Context context{.threads = 1};
+};
+
+struct Route {
+  std::string_view method;
+  std::string_view path;  // an id in it is named after the option that it sets: "/v1/users/{user}"
+  std::string_view summary;
+  Permission permission = Permission::kQuery;
+  Lane lane = Lane::kQuick;
+  std::function<Response(const Request&)> respond;
+
+  // For the OpenAPI document.
+  std::vector<Option> options;  // to describe, never to set; a POST takes them as JSON
+  bool takes_batch = false;
+  std::string data_schema;  // of one element of a write's body
+  std::string reply_schema;
+  std::string_view reply_type = kJsonType;
+  std::vector<int> statuses = {200};
+};
+
+std::vector<Route> QueryRoutes(Daemon& daemon);
+std::vector<Route> WriteRoutes(Daemon& daemon);
+std::vector<Route> OperationRoutes(Daemon& daemon);
+
+std::string OpenApiDocument(std::span<const Route> routes, bool needs_key);
+
+}  // namespace rankfold
