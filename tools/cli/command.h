@@ -59,6 +59,7 @@ CommandGroup DataCommands();
 CommandGroup ModelCommands();
 CommandGroup QueryCommands();
 CommandGroup AnalysisCommands();
+CommandGroup ServerCommands();
 CommandGroup UpkeepCommands();
 
 }  // namespace rankfold

@@ -17,7 +17,8 @@ namespace {
 using Words = std::span<const std::string>;
 
 std::vector<CommandGroup> AllCommands() {
-  return {DataCommands(), ModelCommands(), QueryCommands(), AnalysisCommands(), UpkeepCommands()};
+  return {DataCommands(),     ModelCommands(),  QueryCommands(),
+          AnalysisCommands(), ServerCommands(), UpkeepCommands()};
 }
 
 struct CommonOptions {

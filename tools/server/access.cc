@@ -33,7 +33,8 @@ std::string_view WithoutPort(std::string_view host) {
 
 // No DNS answer can point one of these at another machine, or another name at this one.
 bool IsLoopbackName(std::string_view name) {
-  if (name == "127.0.0.1" || name == "[::1]" || absl::EqualsIgnoreCase(std::string(name), "localhost")) {
+  if (name == "127.0.0.1" || name == "[::1]" ||
+      absl::EqualsIgnoreCase(std::string(name), "localhost")) {
     return true;
   }
   in_addr address{};

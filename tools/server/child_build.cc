@@ -21,8 +21,9 @@ namespace rankfold {
 
 ChildBuild::ChildBuild(const std::string& index_path, int threads)
     : messages_(memfd_create("build messages", MFD_CLOEXEC)) {
-  std::array<std::string, 6> words = {"rankfold",       "build",   index_path,
-                                      "--same-options", "--quiet", fmt::format("--threads={}", threads)};
+  std::array<std::string, 6> words = {"rankfold", "build",
+                                      index_path, "--same-options",
+                                      "--quiet",  fmt::format("--threads={}", threads)};
   std::array<char*, words.size() + 1> arguments{};
   for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
 
@@ -46,7 +47,8 @@ ChildBuild::ChildBuild(const std::string& index_path, int threads)
 ChildBuild::~ChildBuild() {
   // Asked first, it removes its unfinished file.
   if (!Reap()) kill(process_, SIGTERM);
-  for (int i = 0; i < 200 && !Reap(); ++i) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  for (int i = 0; i < 200 && !Reap(); ++i)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   if (!status_) {
     kill(process_, SIGKILL);
     waitpid(process_, nullptr, 0);

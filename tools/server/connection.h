@@ -7,14 +7,14 @@
 
 #include "tools/server/request_parser.h"
 //
-#include <sys/socket.h>
-
-#include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/status.hpp>
+#include <sys/socket.h>
+
+#include <atomic>
 #include <mutex>
 #include <unordered_set>
 

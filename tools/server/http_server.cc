@@ -23,7 +23,8 @@ asio::ip::address Resolve(const std::string& host) {
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   const auto found = Tcp::resolver(io).resolve(bracketed ? host.substr(1, host.size() - 2) : host,
                                                "0", Tcp::resolver::flags(), error);
-  if (error || host.empty()) throw UsageError("--host '{}' is not an address or a known name", host);
+  if (error || host.empty())
+    throw UsageError("--host '{}' is not an address or a known name", host);
   for (const auto& entry : found) {
     if (entry.endpoint().address().is_v4()) return entry.endpoint().address();
   }
@@ -47,7 +48,8 @@ size_t AffordableConnections(size_t wanted) {
 
 class HttpServer::Loop {
  public:
-  explicit Loop(const HttpSettings& settings) : pool_{settings}, acceptor_(pool_.io.get_executor()) {
+  explicit Loop(const HttpSettings& settings)
+      : pool_{settings}, acceptor_(pool_.io.get_executor()) {
     pool_.settings.max_connections = AffordableConnections(settings.max_connections);
     const Tcp::endpoint endpoint(Resolve(settings.host), settings.port);
     try {

@@ -59,7 +59,8 @@ class ParameterReader {
   }
 
   void ReadObject(simdjson::dom::element query) {
-    if (!query.is_object()) throw UsageError("a query must be a JSON object, such as {{\"top\":5}}");
+    if (!query.is_object())
+      throw UsageError("a query must be a JSON object, such as {{\"top\":5}}");
     for (const auto& [name, value] : simdjson::dom::object(query)) {
       const Option& option = Find(name);
       if (option.repeated() && value.is_array()) {

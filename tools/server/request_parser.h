@@ -6,6 +6,7 @@
 #include <utility>
 //
 #include <boost/beast/http/basic_parser.hpp>
+
 #include <limits>
 
 #include "tools/server/limits.h"

@@ -27,7 +27,8 @@ Router::Router(Daemon& daemon) : daemon_(daemon) {
 }
 
 const Route& Router::Match(const Request& request) const {
-  const std::string_view method = request.method == "HEAD" ? std::string_view("GET") : request.method;
+  const std::string_view method =
+      request.method == "HEAD" ? std::string_view("GET") : request.method;
   std::string allowed;
   for (const Route& route : routes_) {
     if (!MatchesPath(route.path, request.path)) continue;
