@@ -2,6 +2,7 @@
 // method.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -24,6 +25,8 @@ struct BlendSettings {
   double emphasis = 0.5;       // the power of a damped count in a history
   double half_life = 0;        // of the entries of a history, in days; 0 for none
   double trend_half_life = 0;  // in days, for telling which items are rising; 0 for none
+
+  auto operator<=>(const BlendSettings&) const = default;
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.spectral_rank, {.name = "spectral_rank"});

@@ -119,8 +119,8 @@ LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
   }
   for (const float reach : evidence.reaches) items.units.push_back(1 / reach);
 
-  // The SVD is so good a start that more sweeps gain nothing; random factors take one more.
-  const int sweeps = options.factors > kMostVectors ? 4 : 3;
+  // The SVD is so good a start that more sweeps gain nothing; random factors need more.
+  const int sweeps = options.factors > kMostVectors ? 4 : 2;
   const auto start = std::chrono::steady_clock::now();
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     context.Progress("least squares", static_cast<double>(sweep) / sweeps);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "engine/linalg/dense.h"
@@ -15,7 +16,7 @@ namespace {
 // The vectors only start and tune, so they need not be exact.
 Svd RoughSvd(const Evidence& evidence, size_t rank, uint64_t seed, const Context& context) {
   return evidence.Decompose({.rank = std::min(rank, MostSpectralRank(evidence.SmallerSide())),
-                             .tolerance = 0.05,
+                             .tolerance = 0.1,
                              .seed = seed,
                              .verify = false},
                             context);
@@ -33,6 +34,16 @@ Matrix<float> ScaleRows(MatrixView<const double> matrix, std::span<const float> 
 std::vector<float> CountsOf(const Dataset& dataset) {
   const std::vector<uint32_t> counts = dataset.ColumnCounts();
   return {counts.begin(), counts.end()};
+}
+
+std::vector<Position> FirstUnseen(const Probe& probe, std::span<const Position> items,
+                                  size_t count) {
+  std::vector<Position> unseen;
+  for (size_t i = 0; i < items.size() && unseen.size() < count; ++i) {
+    if (!std::ranges::binary_search(probe.history, items[i], {}, &Cell::position))
+      unseen.push_back(items[i]);
+  }
+  return unseen;
 }
 
 // Adds to `chosen` the best `count` items that the probe has not seen and that it lacks.
@@ -92,6 +103,10 @@ std::vector<std::vector<Position>> Trial::Candidates() const {
   const auto factors = spectral_factors_.View().Columns(0, std::min<size_t>(64, rank()));
   const size_t block = std::clamp<size_t>(8'000'000 / factors.rows, 8, 64);
   std::vector<Matrix<float>> blocks(context_.threads, Matrix<float>(block, factors.rows));
+  std::vector<Position> by_popularity(counts_.size());
+  std::iota(by_popularity.begin(), by_popularity.end(), 0);
+  std::ranges::stable_sort(by_popularity, std::greater<>(),
+                           [&](Position item) { return counts_[item]; });
   std::vector<std::vector<Position>> candidates(probes.size());
   context_.ParallelFor(probes.size(), block, [&](size_t begin, size_t end, int thread) {
     Matrix<float> queries(end - begin, factors.columns);
@@ -101,9 +116,8 @@ std::vector<std::vector<Position>> Trial::Candidates() const {
     Gemm(queries, factors, blocks[thread].View().Rows(0, end - begin), {.transpose_right = true});
     for (size_t p = begin; p < end; ++p) {
       const std::span<float> scores = blocks[thread].Row(p - begin);
+      candidates[p] = FirstUnseen(probes[p], by_popularity, kPopular);
       Nominate(probes[p], scores, kSpectral, candidates[p]);
-      std::ranges::copy(counts_, scores.begin());
-      Nominate(probes[p], scores, kPopular, candidates[p]);
       std::ranges::fill(scores, 0);
       AddNeighbours(probes[p], {}, scores);
       Nominate(probes[p], scores, Shortlist::kLength - candidates[p].size(), candidates[p]);
@@ -196,6 +210,12 @@ const Trial::Signal& Trial::LeastSquares(const BlendSettings& settings) {
   return Remember(settings.factors, settings.confidence, settings.ridge, settings, [&] {
     const auto options = LeastSquaresOptions::From(settings, seed_);
     if (std::exchange(last_options_, options) != options) {
+      // The search does not come back to another confidence or ridge.
+      std::erase_if(signals_, [&](const auto& known) {
+        const double ridge = std::get<2>(known.first);
+        return ridge > 0 && ridge != options.ridge;
+      });
+      last_fit_ = {};
       last_fit_ = FitLeastSquares(evidence_, svd_, options, context_);
     }
     return shortlist_.Score(score);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <deque>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -19,7 +20,8 @@ constexpr int64_t kMostTriedFactors = 256;
 
 // Small data is cut several ways, because one slice of it would choose by chance.
 size_t FoldsFor(const Dataset& dataset) {
-  return std::clamp<size_t>(320'000 / dataset.matrix.values.size(), 1, 3);
+  const size_t wanted = 1 + 3000 / dataset.matrix.rows();
+  return std::clamp<size_t>(std::min(wanted, 400'000 / dataset.matrix.values.size()), 1, 3);
 }
 
 double ReportedGain(std::span<const size_t> ranks, size_t relevant) {
@@ -115,7 +117,7 @@ class Tuner {
         best_{.half_life = model.options.half_life.value_or(0)} {
     size_t most_rank = kMostVectors;
     for (const Trial& trial : trials) most_rank = std::min(most_rank, trial.rank());
-    for (const size_t rank : {8, 16, 32, 64}) {
+    for (const size_t rank : {16, 32, 64}) {
       if (rank < most_rank) ranks_.push_back(static_cast<int64_t>(rank));
     }
     ranks_.push_back(static_cast<int64_t>(most_rank));
@@ -128,7 +130,6 @@ class Tuner {
     best_.factor_weight = 1;
     GridPoint point;
     best_ = AtGridPoint(point);
-    Climb(point, &GridPoint::ridge);
     Climb(point, &GridPoint::confidence);
     Climb(point, &GridPoint::ridge);
     SettleRidge(point);
@@ -197,8 +198,9 @@ class Tuner {
     return std::min(most_dimensions_, static_cast<int64_t>(useful));
   }
 
-  std::vector<double> Gains(const BlendSettings& settings) {
-    std::vector<double> gains;
+  const std::vector<double>& Gains(const BlendSettings& settings) {
+    std::vector<double>& gains = known_gains_[settings];
+    if (!gains.empty()) return gains;
     for (Trial& trial : trials_) {
       const std::vector<double> own = trial.Measure(settings, SteadyGain);
       gains.insert(gains.end(), own.begin(), own.end());
@@ -261,33 +263,37 @@ class Tuner {
     best_.ridge *= std::pow(kRidgeStep, std::clamp((above - below) / (2 * bend), -0.5, 0.5));
   }
 
-  // Doubles the factors while that gains. The dearest width is not tried: it is taken if the
-  // doubling before it still gained much.
+  // Doubles the factors while that gains, and the doubling before it gained much. The dearest width
+  // is taken on that evidence alone.
   void TuneWidth() {
     while (best_.factor_weight > 0 && 2 * best_.factors <= MostFactors()) {
-      BlendSettings other = best_;
-      if (best_.factors == kMostTriedFactors) {
-        other.neighbour_weight = 0;
-        const std::vector<double> wide = Gains(other);
-        other.factors /= 2;
-        wants_more_factors_ = ClearlyBetter(wide, Gains(other), 0.03);
-        return;
-      }
-      other.factors *= 2;
+      const bool is_first = best_.factors <= kFirstFactors;
+      if (!is_first && !LastDoublingGainedMuch()) return;
+      wants_more_factors_ = best_.factors == kMostTriedFactors;
+      BlendSettings wider = best_;
+      wider.factors *= 2;
       // The ridge keeps spare factors harmless, and on small data chance can hide their gain.
-      const bool is_doubtful = trials_.size() > 1 && best_.factors == kFirstFactors;
-      if (!Improve({other}, is_doubtful ? -0.01 : kLeastGain)) return;
+      const double margin = is_first && trials_.size() > 1 ? -0.01 : kLeastGain;
+      if (wants_more_factors_ || !Improve({wider}, margin)) return;
     }
+  }
+
+  bool LastDoublingGainedMuch() {
+    BlendSettings alone = best_;
+    alone.neighbour_weight = 0;
+    const std::vector<double>& wide = Gains(alone);
+    alone.factors /= 2;
+    return ClearlyBetter(wide, Gains(alone), 0.03);
   }
 
   // Takes the best of `values` that is clearly better than the present one.
   void TryValues(double BlendSettings::*member, const std::vector<double>& values, double margin) {
-    const std::vector<double> present = Gains(best_);
+    const std::vector<double>& present = Gains(best_);
     double best_gain = 0;
     BlendSettings settings = best_;
     for (const double value : values) {
       settings.*member = value;
-      const std::vector<double> gains = Gains(settings);
+      const std::vector<double>& gains = Gains(settings);
       if (Mean(gains) > best_gain && ClearlyBetter(gains, present, margin)) {
         best_ = settings;
         best_gain = Mean(gains);
@@ -299,6 +305,7 @@ class Tuner {
   const Model& model_;
   int64_t most_dimensions_;
   std::vector<int64_t> ranks_;
+  std::map<BlendSettings, std::vector<double>> known_gains_;
   BlendSettings best_;
   bool wants_more_factors_ = false;
 };
@@ -307,7 +314,7 @@ class Tuner {
 
 size_t TuningMemory(const Dataset& dataset) {
   constexpr size_t kBytesPerEntry = 48;  // in the slice, and in a probe's history
-  constexpr size_t kRememberedScores = 40;
+  constexpr size_t kRememberedScores = 30;
   const double entries =
       Slice::FractionToSample(dataset) * static_cast<double>(dataset.matrix.values.size());
   const size_t probes = std::min(dataset.matrix.rows(), Slice::kMostProbes);
