@@ -10,20 +10,6 @@ namespace {
 
 constexpr size_t kLeadersPerCluster = 8;
 
-// An empty document or an item that nobody has used says nothing about any cluster.
-std::vector<double> WeighPoints(const PointSet& points, const Context& context) {
-  std::vector<double> weights(points.labels().size(), 1);
-  if (points.kind() == Kind::kMatrix) return weights;
-  for (size_t i = 0; i < weights.size(); ++i) {
-    if (points.matrix().Row(i).size() == 0) weights[i] = 0;
-  }
-  if (const auto empty = std::ranges::count(weights, 0.0); empty > 0) {
-    context.Notice(fmt::format("{}s without entries, whose cluster means nothing: {}",
-                               Noun(points.kind(), points.axis()), empty));
-  }
-  return weights;
-}
-
 // The members that reach farthest towards their centre, and so are both typical and well known.
 std::vector<std::vector<size_t>> LeadingMembers(const Matrix<double>& coordinates,
                                                 const Clustering& clustering) {
@@ -111,16 +97,22 @@ ClusterResult Cluster(const StoreView& store, const ClusterOptions& options,
       options.dimensions.value_or(std::max<size_t>(clusters, places ? 1 : 10));
   const Matrix<double> coordinates = points.Project(dimensions, places, context).coordinates;
   Matrix<double> positions = coordinates;
-  if (!places) KeepDirections(positions);
+  const std::vector<double> weights = places ? std::vector<double>(positions.rows(), 1)
+                                             : KeepDirections(points.matrix(), positions);
+  const std::string_view noun = Noun(points.kind(), points.axis());
+  if (const auto aside = std::ranges::count(weights, 0.0); aside > 0) {
+    context.Notice(fmt::format(
+        "{}s without entries or unlike all others, whose cluster means nothing: {}", noun, aside));
+  }
 
-  const Clustering clustering = KMeans(positions, WeighPoints(points, context),
+  const Clustering clustering = KMeans(positions, weights,
                                        {.clusters = clusters,
                                         .restarts = static_cast<size_t>(options.restarts),
                                         .seed = static_cast<uint64_t>(options.subspace.seed)},
                                        context);
   if (clustering.centres.rows() < clusters) {
-    context.Notice(fmt::format("only {} {}s differ, so --clusters is lowered to that",
-                               clustering.centres.rows(), Noun(points.kind(), points.axis())));
+    context.Notice(fmt::format("--clusters is lowered to {}, the number of distinct {}s",
+                               clustering.centres.rows(), noun));
   }
   ClusterResult result = DescribeClusters(points, coordinates, clustering);
   if (!options.plot.empty()) {

@@ -35,12 +35,15 @@ Matrix<double> FlattenToPlane(const Matrix<double>& points) {
   return plane;
 }
 
-void KeepDirections(Matrix<double>& points) {
-  for (size_t i = 0; i < points.rows(); ++i) {
-    const double length = std::sqrt(Dot(points.Row(i), points.Row(i)));
-    if (length == 0) continue;
-    for (double& value : points.Row(i)) value /= length;
+std::vector<double> KeepDirections(const SparseView<double>& matrix, Matrix<double>& coordinates) {
+  const auto length = [](std::span<const double> row) { return std::sqrt(Dot(row, row)); };
+  std::vector<double> weights(matrix.rows());
+  for (size_t i = 0; i < matrix.rows(); ++i) {
+    const double projected = length(coordinates.Row(i));
+    if (projected > 1e-4 * length(matrix.Row(i).values)) weights[i] = 1;
+    for (double& value : coordinates.Row(i)) value = weights[i] > 0 ? value / projected : 0;
   }
+  return weights;
 }
 
 std::vector<std::vector<size_t>> LeadingColumns(const SparseView<double>& matrix,

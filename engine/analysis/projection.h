@@ -23,8 +23,9 @@ Projection ProjectRows(const SparseView<double>& matrix, const SvdOptions& optio
 // The points in the plane of their own first two principal components.
 Matrix<double> FlattenToPlane(const Matrix<double>& points);
 
-// Scales each row to length 1. A row of zeros stays so.
-void KeepDirections(Matrix<double>& points);
+// Scales each row of `coordinates` to length 1, and returns a weight for each: 1, or 0 where the
+// row of `matrix` is empty or all but orthogonal to the subspace, and so has no direction in it.
+std::vector<double> KeepDirections(const SparseView<double>& matrix, Matrix<double>& coordinates);
 
 // For each cluster, the `count` columns in which its mean row most exceeds the mean of all rows.
 std::vector<std::vector<size_t>> LeadingColumns(const SparseView<double>& matrix,
