@@ -6,6 +6,7 @@ import os
 import socket
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 from urllib.parse import urlencode, urlsplit
 
@@ -120,3 +121,15 @@ def build_shop(rankfold, name="shop", *flags):
     rankfold.run("ingest", "events", name, "-", stdin="user,item\n" + "".join(lines))
     rankfold.run("build", name, *(flags or ("--method", "svd", "--rank", 3)))
     return name
+
+
+def stored_pairs(rankfold, index):
+    """The total of each user and item, as the command line exports it."""
+    path = rankfold.directory / "exported.jsonl"
+    rankfold.run("export", index, "data", "--output", path)
+    totals = Counter()
+    for line in map(json.loads, path.read_text().splitlines()):
+        if "user" in line:
+            totals[line["user"], line["item"]] += line["value"]
+    path.unlink()
+    return totals
