@@ -36,28 +36,33 @@ HWY_INLINE void AddScaled(float factor, const Line<kWidth>& row, Line<kWidth>& s
   }
 }
 
-// The inverse of a positive definite matrix less its row and column `fixed`, which come out as
-// zeros. Elimination gives W A = D W^-T, and W' D^-1 W cannot be made indefinite by rounding.
+template <size_t kWidth>
+HWY_INLINE Line<kWidth> Scaled(float factor, const Line<kWidth>& row) {
+  Line<kWidth> scaled = {};
+  AddScaled(factor, row, scaled);
+  return scaled;
+}
+
+// The inverse of a positive definite A less its row and column `fixed`, which come out as zeros.
+// Elimination gives the triangular W with W A W' = D, and rounding cannot make W' D^-1 W
+// indefinite. At step k, `inverse` holds that product so far above row k, and W from there on.
 template <size_t kWidth>
 HWY_INLINE void InvertWithout(size_t fixed, Square<kWidth>& matrix, Square<kWidth>& inverse) {
-  Square<kWidth> lower;
-  Line<kWidth> reciprocals;
   for (size_t i = 0; i < kWidth; ++i) {
-    lower[i] = {};
-    lower[i][i] = 1;
+    inverse[i] = {};
+    inverse[i][i] = 1;
   }
   for (size_t k = 0; k < kWidth; ++k) {
-    reciprocals[k] = k == fixed ? 0 : 1 / matrix[k][k];
+    const float reciprocal = k == fixed ? 0 : 1 / matrix[k][k];
+    const Line<kWidth> pivot_row = Scaled(-reciprocal, matrix[k]);
+    const Line<kWidth> down = Scaled(-reciprocal, inverse[k]);
+    const Line<kWidth> up = Scaled(reciprocal, inverse[k]);
     for (size_t i = k + 1; i < kWidth; ++i) {
-      const float factor = -matrix[k][i] * reciprocals[k];
-      AddScaled(factor, matrix[k], matrix[i]);
-      AddScaled(factor, lower[k], lower[i]);
+      AddScaled(matrix[k][i], pivot_row, matrix[i]);
+      AddScaled(matrix[k][i], down, inverse[i]);
     }
-  }
-  for (size_t i = 0; i < kWidth; ++i) {
-    Line<kWidth> sum = {};
-    for (size_t k = i; k < kWidth; ++k) AddScaled(lower[k][i] * reciprocals[k], lower[k], sum);
-    inverse[i] = sum;
+    for (size_t i = 0; i < k; ++i) AddScaled(inverse[k][i], up, inverse[i]);
+    inverse[k] = up;
   }
 }
 
@@ -98,13 +103,10 @@ float SolveAtWidth(const RowProblem& problem, float* belief) {
       (usual + static_cast<float>(problem.count)) / (usual + squares / problem.noise);
 
   // Each row is written whole, and the next one overwrites what lies past the diagonal.
-  const auto write = [&](const Line<kWidth>& row, size_t slot) HWY_ATTR {
-    Line<kWidth> weighted = {};
-    AddScaled(weight, row, weighted);
-    std::copy_n(weighted.data(), kWidth, belief + slot);
-  };
-  write(mean, 0);
-  for (size_t i = 0; i < kWidth; ++i) write(moment[i], MomentSlot(kWidth, i, 0));
+  std::copy_n(Scaled(weight, mean).data(), kWidth, belief);
+  for (size_t i = 0; i < kWidth; ++i) {
+    std::copy_n(Scaled(weight, moment[i]).data(), kWidth, belief + MomentSlot(kWidth, i, 0));
+  }
   belief[WeightSlot(kWidth)] = weight;
   return weight * squares;
 }
