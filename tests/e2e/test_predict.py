@@ -97,6 +97,18 @@ def test_strangers_get_averages_with_wide_intervals(module_rankfold, planted):
     assert answer["rating"] == pytest.approx(ratings.mean(), abs=0.3)
 
 
+def test_a_first_rating_improves_on_the_average(rankfold, planted):
+    veterans = [row for row in planted.train if int(row[0][1:]) >= 100]
+    firsts = {user: (user, item, r) for user, item, r in planted.train if int(user[1:]) < 100}
+    test = [row for row in planted.test if row[0] in firsts]
+    build(rankfold, "index", veterans)
+    before, _ = errors(rankfold, "index", test)
+    ingest(rankfold, "index", firsts.values())
+    after, stddevs = errors(rankfold, "index", test)
+    assert rms(after) < 0.97 * rms(before)
+    assert 0.85 < np.mean(np.abs(after) < 1.645 * stddevs) < 0.95
+
+
 def test_new_users_and_items_count_without_a_build(rankfold, planted):
     newcomers = {f"u{u}" for u in range(40)}
     build(rankfold, "index", [row for row in planted.train if row[0] not in newcomers])

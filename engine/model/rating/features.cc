@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "engine/linalg/dense.h"
 #include "engine/linalg/svd.h"
 
 namespace rankfold {
@@ -26,20 +25,37 @@ std::vector<double> DampedPattern(const SparseView<float>& users, const SparseVi
   return values;
 }
 
+// The count that 95% of the rows with ratings reach.
+uint64_t LowCount(const SparseView<float>& ratings) {
+  std::vector<uint64_t> counts;
+  for (size_t row = 0; row < ratings.rows(); ++row) {
+    if (ratings.Row(row).size() > 0) counts.push_back(ratings.Row(row).size());
+  }
+  const auto low = counts.begin() + std::ssize(counts) / 20;
+  std::ranges::nth_element(counts, low);
+  return *low;
+}
+
 Matrix<float> SideFeatures(const SparseView<float>& ratings, const Matrix<double>& coordinates,
                            RatingPrior& prior) {
-  prior.fewest = ratings.columns;
-  for (size_t row = 0; row < ratings.rows(); ++row) {
-    const uint64_t count = ratings.Row(row).size();
-    if (count > 0) prior.fewest = std::min(prior.fewest, count);
-    prior.most = std::max(prior.most, count);
-  }
   Matrix<float> features(ratings.rows(), kFeatures);
+  std::vector<double> average(kCoordinates);
+  for (size_t row = 0; row < ratings.rows(); ++row) {
+    const double damping = CountDamping(ratings.Row(row).size());
+    for (size_t k = 0; k < coordinates.columns(); ++k) {
+      features(row, k) = static_cast<float>(coordinates(row, k) / damping);
+      average[k] += features(row, k) / static_cast<double>(ratings.values.size());
+    }
+  }
+  prior.fewest = LowCount(ratings);
+  prior.average_partner.assign(average.begin(), average.end());
   for (size_t row = 0; row < ratings.rows(); ++row) {
     const size_t count = ratings.Row(row).size();
-    if (count == 0) continue;
-    Copy(coordinates.View().Rows(row, 1), features.View().Rows(row, 1));
-    SetCountFeatures(prior, count, features.Row(row));
+    if (count > 0) {
+      FinishFeatures(prior, count, features.Row(row));
+    } else {
+      std::ranges::fill(features.Row(row), 0.0F);
+    }
   }
   return features;
 }
@@ -49,9 +65,14 @@ Matrix<float> SideFeatures(const SparseView<float>& ratings, const Matrix<double
 // Without the constant, small cliques would take most of the singular vectors.
 float CountDamping(size_t count) { return 1 / std::sqrt(static_cast<float>(count) + 20); }
 
-void SetCountFeatures(const RatingPrior& prior, size_t count, std::span<float> features) {
-  const uint64_t within = std::clamp<uint64_t>(count, prior.fewest, prior.most);
-  features[kCoordinates] = std::log(static_cast<float>(within) / static_cast<float>(prior.fewest));
+void FinishFeatures(const RatingPrior& prior, size_t count, std::span<float> features) {
+  const size_t padded = std::max<size_t>(count, prior.fewest);
+  const auto missing = static_cast<float>(padded - count);
+  const float damping = CountDamping(padded);
+  for (size_t k = 0; k < kCoordinates; ++k) {
+    features[k] = damping * (features[k] + missing * prior.average_partner[k]);
+  }
+  features[kCoordinates] = std::log(static_cast<float>(padded) / static_cast<float>(prior.fewest));
   features[kConstantFeature] = 1;
 }
 

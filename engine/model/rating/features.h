@@ -25,8 +25,9 @@ constexpr size_t kConstantFeature = kFeatures - 1;
 // An element of Du^-1/2 or Di^-1/2.
 float CountDamping(size_t count);
 
-// Fills the features that follow the coordinates.
-void SetCountFeatures(const RatingPrior& prior, size_t count, std::span<float> features);
+// Turns the sum of the damped coordinates of a row's partners into the row's features. A user's
+// partners are rows of Di^-1/2 V, and an item's are rows of Du^-1/2 N V.
+void FinishFeatures(const RatingPrior& prior, size_t count, std::span<float> features);
 
 // The features of a row with no ratings are zeros.
 struct RatingFeatures {
@@ -35,7 +36,7 @@ struct RatingFeatures {
   Matrix<double> right;  // V, which is narrower than kCoordinates if the rank of N is
 };
 
-// Takes the ratings by user and by item. Sets the ranges of counts in the model's priors.
+// Takes the ratings by user and by item. Sets what FinishFeatures reads in the model's priors.
 RatingFeatures FindFeatures(const SparseView<float>& users, const SparseView<float>& items,
                             uint64_t seed, const Context& context, RatingModel& model);
 

@@ -1,5 +1,5 @@
 // What predicts ratings under --method best, beside each item's Placement::predictor, which holds
-// its belief (belief.h) and then its row of Di^-1/2 V (features.h), padded to kFeatures.
+// its belief (belief.h) and then its row of Di^-1/2 V (features.h) in kFeatures floats.
 #pragma once
 
 #include <cstdint>
@@ -26,15 +26,16 @@ struct RatingSummary {
 struct RatingPrior {
   std::vector<float> coefficients;  // features x width; the mean is features . coefficients
   std::vector<float> precision;     // width x width
-  // The range of the fitted rows' counts, outside which the count is not extrapolated.
+  // A row with fewer ratings than this gets the features that it would have with as many more
+  // average partners. Otherwise the regression would be read far outside what it was fitted to.
   uint64_t fewest = 1;
-  uint64_t most = 1;
+  std::vector<float> average_partner;
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.coefficients, {.name = "coefficients"});
     visit(self.precision, {.name = "precision"});
     visit(self.fewest, {.name = "fewest"});
-    visit(self.most, {.name = "most"});
+    visit(self.average_partner, {.name = "average_partner"});
   }
 };
 

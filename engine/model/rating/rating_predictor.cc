@@ -18,7 +18,7 @@ namespace {
 
 // A row that is not fitted, or is solved anew.
 struct FoldedRow {
-  std::array<float, kFeatures> features = {};
+  std::array<float, kFeatures> partners = {};  // the sum of their damped coordinates
   std::vector<float> evidence;
   std::vector<float> belief;
 
@@ -52,7 +52,8 @@ class RatingPredictor : public Predictor {
       const FoldedRow user = FoldUser(fitted, entry.history);
       const Observation observation = Observe(entry.value, user.belief);
       AddEvidence(rating_.width, {&observation, 1}, item.evidence);
-      Axpy(CountDamping(entry.history.size()), user.features, item.features);
+      const float damping = CountDamping(entry.history.size());
+      Axpy(damping * damping, user.partners, item.partners);
     }
     Solve(kItemSide, entries.size(), item);
     // It has no part in the singular vectors, so it does not move its users' coordinates.
@@ -72,23 +73,21 @@ class RatingPredictor : public Predictor {
     for (const Cell& cell : history) {
       const std::span<const float> item = columns.Predictor(cell.position);
       observations.push_back(Observe(cell.value, item));
-      Axpy(1.0F, item.subspan(size_), user.features);
+      Axpy(1.0F, item.subspan(size_), user.partners);
     }
     AddEvidence(rating_.width, observations, user.evidence);
     Solve(kUserSide, history.size(), user);
     return user;
   }
 
-  // Takes the evidence, and the damped sum of the coordinates of those on the other side.
+  // Sets the belief from the partners and the evidence.
   void Solve(RatingSide side, size_t count, FoldedRow& row) const {
     const size_t width = rating_.width;
-    const float damping = CountDamping(count);
-    for (float& coordinate : row.features) coordinate *= damping;
     const RatingPrior& prior = side == kUserSide ? rating_.users : rating_.items;
-    SetCountFeatures(prior, count, row.features);
+    std::array<float, kFeatures> features = row.partners;
+    FinishFeatures(prior, count, features);
     std::vector<float> mean(width);
-    for (size_t k = 0; k < kFeatures; ++k)
-      Axpy(row.features[k], CoefficientsOf(prior).Row(k), mean);
+    for (size_t k = 0; k < kFeatures; ++k) Axpy(features[k], CoefficientsOf(prior).Row(k), mean);
     RowProblem problem = {side, mean, prior.precision, row.evidence, count, rating_.noise};
     // The belief and the weight depend on each other, weakly.
     for (int round = 0; round < 3; ++round) {
