@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "engine/base/error.h"
@@ -38,14 +39,17 @@ Matrix<double> RidgeCoefficients(const PriorSums& sums, double rows) {
   return coefficients;
 }
 
-// The sum of (E[x] - B'f)(E[x] - B'f)'.
-Matrix<double> ScatterAbout(const PriorSums& sums, const Matrix<double>& coefficients) {
+// The sum of (E[x] - B'f)(E[x] - B'f)', made up for the share that B explains by chance.
+Matrix<double> ScatterAbout(const PriorSums& sums, const Matrix<double>& coefficients,
+                            double rows) {
   Matrix<double> unexplained = Cast<double>(sums.cross);
   Gemm(sums.features, coefficients, unexplained.View(), {.alpha = -1, .beta = 1});
   Matrix<double> scatter = Cast<double>(sums.means);
   const GemmOptions subtract = {.transpose_left = true, .alpha = -1, .beta = 1};
   Gemm(coefficients, unexplained, scatter.View(), subtract);
   Gemm(sums.cross, coefficients, scatter.View(), subtract);
+  const double chance = kFeatures / (rows + kImaginedRows);
+  for (double& value : std::span(scatter.data(), scatter.size())) value /= 1 - chance;
   return scatter;
 }
 
@@ -102,7 +106,7 @@ void ImprovePrior(RatingSide side, const PriorSums& sums, RatingPrior& prior) {
       InverseOf(Cast<double>(MatrixView<float>{prior.precision.data(), width, width, width}));
 
   Matrix<double> coefficients = RidgeCoefficients(sums, rows);
-  Matrix<double> scatter = ScatterAbout(sums, coefficients);
+  Matrix<double> scatter = ScatterAbout(sums, coefficients, rows);
   Matrix<double> learned = old;
   for (size_t i = 0; i < width; ++i) {
     // The second term outweighs the rounding in the sums.
