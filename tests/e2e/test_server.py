@@ -66,7 +66,9 @@ def test_info_and_titles(films, module_rankfold):
 
 
 def test_a_batch_shares_the_url_and_keeps_going_past_an_unknown_id(films):
-    first, unknown, last = films.post("/v1/similar?top=2", [{"item": 1}, {"item": "?"}, {"item": 2}])
+    first, unknown, last = films.post(
+        "/v1/similar?top=2", [{"item": 1}, {"item": "?"}, {"item": 2}]
+    )
     assert first == films.get("/v1/similar", item="1", top=2)
     assert unknown["error"]["code"] == "not_found"
     assert last == films.get("/v1/similar", item="2", top=2)
@@ -99,7 +101,7 @@ def test_a_write_shapes_the_next_answer(shop):
 
 
 def test_ids_come_back_byte_for_byte(shop):
-    ids = ["007", "7", "7.0", "NA", "a/b c", "9007199254740993", "a+b&c=d%", "é\"\\\n<b>"]
+    ids = ["007", "7", "7.0", "NA", "a/b c", "9007199254740993", "a+b&c=d%", 'é"\\\n<b>']
     shop.post("/v1/events", [{"user": name, "item": item} for name in ids for item in ["a1", *ids]])
     for name in ids:
         assert shop.get("/v1/recommend", user=name)["query"] == name

@@ -18,7 +18,8 @@ CONFIGS = ROOT / "configs"
 
 
 def program(name):
-    return shutil.which(name, path=os.defpath + ":/usr/sbin") or pytest.skip(f"{name} is missing")
+    path = f"{os.defpath}:/usr/sbin:{ROOT}/build/nginx/usr/sbin"
+    return shutil.which(name, path=path) or pytest.skip(f"{name} is missing")
 
 
 def test_serve_toml_names_every_flag_and_each_works(rankfold):
@@ -61,7 +62,9 @@ def test_nginx_serves_it_over_tls(rankfold):
         paths = "".join(f"{kind}_temp_path {kind};" for kind in kinds) + "access_log off;"
         top = "daemon off; master_process off; pid nginx.pid; events {}"
         rankfold.write("nginx.conf", f"{top} http {{ {paths}\n{site} }}")
-        nginx = subprocess.Popen([program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
+        nginx = subprocess.Popen(
+            [program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+        )
         try:
             eventually(lambda: (folder / "nginx.pid").exists() or nginx.poll())
             tls = ssl.create_default_context(cafile=folder / "fullchain.pem")
