@@ -66,36 +66,42 @@ struct TermCounter::Worker {
   std::vector<Word> words;  // beside spellings
 };
 
-TermCounter::TermCounter(std::string language, AxisChanges& terms, Commit& commit,
-                         const Context& context)
-    : language_(std::move(language)),
-      terms_(terms),
-      commit_(commit),
-      context_(context),
-      workers_(context.threads) {}
+TermCounter::TermCounter(std::string language, AxisChanges& terms, Commit& commit, int threads)
+    : language_(std::move(language)), terms_(terms), commit_(commit), workers_(threads) {}
 
 TermCounter::~TermCounter() = default;
 
 void TermCounter::Add(Number row, std::string_view title, std::string_view text) {
-  rows_.push_back(row);
-  texts_.Add(title);
-  texts_.Add(text);
-  waiting_bytes_ += title.size() + text.size() + sizeof(std::vector<Entry>);
-  if (waiting_bytes_ >= kBytesPerWave) CountWaiting();
+  waiting_.rows.push_back(row);
+  waiting_.texts.Add(title);
+  waiting_.texts.Add(text);
+  waiting_.bytes += title.size() + text.size() + sizeof(std::vector<Entry>);
+  if (waiting_.bytes < kBytesPerWave) return;
+  const Wave counted = counting_.valid() ? counting_.get() : Wave();
+  counting_ =
+      std::async(std::launch::async, &TermCounter::Count, this, std::exchange(waiting_, {}));
+  Write(counted);
 }
 
-void TermCounter::CountWaiting() {
-  std::vector<std::vector<Entry>> rows(rows_.size());
-  std::vector<Worker*> counted_by(rows_.size());
+void TermCounter::Write(const Wave& wave) {
+  for (size_t i = 0; i < wave.rows.size(); ++i) {
+    commit_.Put(Key(Area::kEntries, wave.rows[i]), wave.packed[i]);
+  }
+}
+
+TermCounter::Wave TermCounter::Count(Wave wave) {
+  const Context context{.threads = static_cast<int>(workers_.size())};
+  std::vector<std::vector<Entry>> rows(wave.rows.size());
+  std::vector<Worker*> counted_by(wave.rows.size());
   const size_t block = std::clamp<size_t>(rows.size() / 8 / workers_.size(), 1, kDocumentsPerBlock);
-  context_.ParallelFor(rows.size(), block, [&](size_t begin, size_t end, int thread) {
+  context.ParallelFor(rows.size(), block, [&](size_t begin, size_t end, int thread) {
     if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(language_);
     std::vector<Entry> row;
     for (size_t i = begin; i < end; ++i) {
       counted_by[i] = workers_[thread].get();
       row.clear();
-      counted_by[i]->Count(texts_[2 * i], row);
-      counted_by[i]->Count(texts_[2 * i + 1], row);
+      counted_by[i]->Count(wave.texts[2 * i], row);
+      counted_by[i]->Count(wave.texts[2 * i + 1], row);
       rows[i] = row;
     }
   });
@@ -106,22 +112,24 @@ void TermCounter::CountWaiting() {
       entry.column = number;
     }
   }
-  std::vector<std::string> packed(rows.size());
-  context_.ParallelFor(rows.size(), block, [&](size_t begin, size_t end, int /*thread*/) {
+  wave.packed.resize(rows.size());
+  context.ParallelFor(rows.size(), block, [&](size_t begin, size_t end, int /*thread*/) {
     for (size_t i = begin; i < end; ++i) {
       std::sort(rows[i].begin(), rows[i].end(),
                 [](const Entry& a, const Entry& b) { return a.column < b.column; });
-      PackPart(Rule::kCombined, rows[i], packed[i]);
+      PackPart(Rule::kCombined, rows[i], wave.packed[i]);
     }
   });
-  for (size_t i = 0; i < rows.size(); ++i) commit_.Put(Key(Area::kEntries, rows_[i]), packed[i]);
-  rows_.clear();
-  texts_.Clear();
-  waiting_bytes_ = 0;
+  return wave;
 }
 
 void TermCounter::Finish(bool retitle_all) {
-  CountWaiting();
+  if (counting_.valid()) Write(counting_.get());
+  Write(Count(std::move(waiting_)));
+  TitleTerms(retitle_all);
+}
+
+void TermCounter::TitleTerms(bool all) {
   struct Use {
     std::string_view term;
     std::string_view word;
@@ -132,7 +140,7 @@ void TermCounter::Finish(bool retitle_all) {
   for (const std::unique_ptr<Worker>& worker : workers_) {
     for (size_t i = 0; worker && i < worker->terms.size(); ++i) {
       const Worker::Term& term = worker->terms[i];
-      if (!retitle_all && !terms_.IsNew(term.number)) continue;
+      if (!all && !terms_.IsNew(term.number)) continue;
       const auto add = [&](std::string_view word, uint64_t count) {
         keys.push_back(SortKey(term.number, uses.size()));
         uses.push_back({worker->ids[i], word, count});

@@ -2,12 +2,12 @@
 // the order of the documents, so the result does not depend on the threads.
 #pragma once
 
+#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "engine/base/context.h"
 #include "storage/axis_changes.h"
 #include "storage/commit.h"
 
@@ -15,7 +15,8 @@ namespace rankfold {
 
 class TermCounter {
  public:
-  TermCounter(std::string language, AxisChanges& terms, Commit& commit, const Context& context);
+  // Leave `terms` alone until Finish returns.
+  TermCounter(std::string language, AxisChanges& terms, Commit& commit, int threads);
   ~TermCounter();
 
   // Rows must rise.
@@ -25,16 +26,23 @@ class TermCounter {
 
  private:
   struct Worker;
-  void CountWaiting();
+  // Documents that are counted together, in the background while the next ones are added.
+  struct Wave {
+    std::vector<Number> rows;
+    Strings texts;  // the title and the text of each
+    size_t bytes = 0;
+    std::vector<std::string> packed;
+  };
+  Wave Count(Wave wave);
+  void Write(const Wave& wave);
+  void TitleTerms(bool all);
 
   std::string language_;
   AxisChanges& terms_;
   Commit& commit_;
-  const Context& context_;
   std::vector<std::unique_ptr<Worker>> workers_;
-  std::vector<Number> rows_;  // that wait to be counted
-  Strings texts_;             // the title and the text of each
-  size_t waiting_bytes_ = 0;
+  Wave waiting_;
+  std::future<Wave> counting_;  // last, so that it ends before what it uses
 };
 
 }  // namespace rankfold

@@ -152,7 +152,7 @@ void Transaction::WriteDocuments() {
       return options_.replace || options_.is_gone(label.id);
     });
   }
-  TermCounter counter(commit_.state().language, On(Axis::kColumns), commit_, context_);
+  TermCounter counter(commit_.state().language, On(Axis::kColumns), commit_, context_.threads);
   const auto documents = static_cast<double>(On(Axis::kRows).Mark());
   size_t done = 0;
   static_cast<RecordCounts&>(counts_) =
