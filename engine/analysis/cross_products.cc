@@ -18,7 +18,7 @@ void Slice(std::span<const double> values, size_t term, Slices& slices) {
   const int bits = (53 - static_cast<int>(std::bit_width(values.size() - 1))) / 2;
   double largest = 0;
 #pragma omp simd reduction(max : largest)
-  for (size_t i = 0; i < values.size(); ++i) largest = std::max(largest, std::abs(values[i]));
+  for (const double value : values) largest = std::max(largest, std::abs(value));
   int exponent = 0;
   std::frexp(largest, &exponent);
   const double coarse = std::ldexp(1.5, 52 + exponent - bits);
