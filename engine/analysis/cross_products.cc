@@ -17,8 +17,10 @@ using Slices = std::array<Matrix<double>, 3>;
 void Slice(std::span<const double> values, size_t term, Slices& slices) {
   const int bits = (53 - static_cast<int>(std::bit_width(values.size() - 1))) / 2;
   double largest = 0;
+// NOLINTBEGIN(modernize-loop-convert): OpenMP needs an index
 #pragma omp simd reduction(max : largest)
-  for (const double value : values) largest = std::max(largest, std::abs(value));
+  for (size_t i = 0; i < values.size(); ++i) largest = std::max(largest, std::abs(values[i]));
+  // NOLINTEND(modernize-loop-convert)
   int exponent = 0;
   std::frexp(largest, &exponent);
   const double coarse = std::ldexp(1.5, 52 + exponent - bits);
