@@ -12,4 +12,3 @@ add_executable(rankfold ${sources})
 target_compile_definitions(rankfold PRIVATE RANKFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rankfold PRIVATE rankfold_server rankfold_tools lib::gflags spdlog::spdlog
                                        lib::icu lib::highway tomlplusplus::tomlplusplus)
-target_link_options(rankfold PRIVATE LINKER:--unresolved-symbols=ignore-in-object-files)

@@ -24,7 +24,7 @@ using EntrySink = std::function<void(const EntryBatch& batch)>;
 FileSummary ReadEntries(const std::string& path, Kind kind, const ReadOptions& options,
                         const Context& context, const EntrySink& sink);
 
-// Only the users and items of a file such as ReadEntries takes; every value is 1.
+// The users and items of a file such as ReadEntries takes, which need not have values.
 FileSummary ReadPairs(const std::string& path, const ReadOptions& options, const Context& context,
                       const EntrySink& sink);
 

@@ -1,6 +1,7 @@
 // The options that say how to read a file. Each default works out the answer from the file.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,11 +10,17 @@
 
 namespace rankfold {
 
+enum class DecimalMark { kPoint, kComma };
+constexpr std::array<std::string_view, 2> EnumNames(DecimalMark /*unused*/) {
+  return {"point", "comma"};
+}
+
 // For any file of rows.
 struct TableOptions {
   std::string delimiter;
   std::string encoding = "UTF-8";
   std::optional<bool> header;
+  std::optional<DecimalMark> decimal;
   bool skip_bad_rows = false;
 
   static void Fields(auto& self, auto&& visit) {
@@ -24,6 +31,7 @@ struct TableOptions {
                           .help = "the file's encoding, such as windows-1252 or UTF-16",
                           .value = "NAME"});
     visit(self.header, {.name = "header", .help = "whether the first row names the columns"});
+    visit(self.decimal, {.name = "decimal", .help = "the decimal mark, which settles 1,234"});
     visit(self.skip_bad_rows,
           {.name = "skip_bad_rows", .help = "count and leave out malformed rows, and go on"});
   }

@@ -1,0 +1,56 @@
+// Gathers entries into batches, and runs a reader on a thread of its own beside the batches' user.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "storage/formats/batch.h"
+#include "storage/formats/entries.h"
+#include "storage/formats/source.h"
+
+namespace rankfold {
+
+class EntryWriter {
+ public:
+  // `hand_over` may swap the batch for another.
+  EntryWriter(FileSummary& summary, std::function<void(EntryBatch&)> hand_over)
+      : summary_(summary), hand_over_(std::move(hand_over)) {}
+
+  // The ids and the value must be valid.
+  void Add(std::string_view row, std::string_view column, double value, Time time = kNoTime) {
+    if (time != kNoTime) {
+      batch_.times.resize(batch_.size(), kNoTime);
+      batch_.times.push_back(time);
+    }
+    batch_.rows.Add(row);
+    batch_.columns.Add(column);
+    batch_.values.push_back(value);
+    ++summary_.rows;
+    if (batch_.size() == kBatchSize) Flush();
+  }
+  void AddItem(Record item);
+  void Declare(Axis axis, std::string_view id);
+
+  // For a matrix whose rows and columns are named 1, 2, ...: declares the first `count` of an axis.
+  void DeclareNumbered(Axis axis, size_t count);
+  // Declares what it needs to. Positions count from 1.
+  void AddNumbered(size_t row, size_t column, double value);
+
+  void Flush();
+
+ private:
+  static constexpr size_t kBatchSize = 8192;
+
+  FileSummary& summary_;
+  std::function<void(EntryBatch&)> hand_over_;
+  EntryBatch batch_;
+  std::array<size_t, 2> numbered_ = {};
+};
+
+// Opens `path` and runs `read`, on another thread if the context allows two. The sink and the
+// context's callbacks are called on this one.
+FileSummary StreamEntries(const std::string& path, const TableOptions& options,
+                          const Context& context, const EntrySink& sink,
+                          const std::function<void(Source&, EntryWriter&)>& read);
+
+}  // namespace rankfold

@@ -1,0 +1,67 @@
+#include "storage/formats/table_reader.h"
+
+#include "storage/formats/table.h"
+
+namespace rankfold {
+
+struct TableReader::State {
+  State(const std::string& path, const TableOptions& options, const Context& context)
+      : source(path, options, context) {}
+
+  Source source;
+  std::unique_ptr<Table> table;
+  std::vector<NumberStyle> styles;
+};
+
+TableReader::TableReader(const std::string& path, const TableOptions& options,
+                         const Context& context)
+    : state_(std::make_unique<State>(path, options, context)) {
+  state_->source.Locate([&] {
+    state_->table = std::make_unique<Table>(state_->source);
+    if (names().empty()) throw FileError("it is empty");
+    for (size_t column = 0; column < names().size(); ++column) {
+      state_->styles.push_back(state_->table->StyleOf(column));
+    }
+  });
+}
+
+TableReader::~TableReader() = default;
+
+const std::vector<std::string>& TableReader::names() const { return state_->table->names(); }
+
+std::optional<size_t> TableReader::Find(std::string_view name) const {
+  return state_->table->Find(name);
+}
+
+bool TableReader::HoldsNumbers(size_t column) const {
+  return state_->table->Mostly(column, LooksLikeNumber);
+}
+
+void TableReader::ForEachRow(const std::function<void()>& visit) {
+  state_->source.Locate([&] {
+    state_->table->ForEachRow([&] {
+      visit();
+      ++state_->source.summary().rows;
+    });
+  });
+}
+
+int64_t TableReader::line() const { return state_->source.line(); }
+
+std::string_view TableReader::Cell(size_t column) const { return state_->table->Cell(column); }
+
+bool TableReader::IsMissing(size_t column) const { return MarksMissing(Cell(column)); }
+
+std::optional<double> TableReader::Number(size_t column) const {
+  return ParseNumber(Cell(column), state_->styles[column]);
+}
+
+double TableReader::RequireNumber(size_t column) const {
+  const std::optional<double> number = Number(column);
+  if (!number) RefuseNumber(Cell(column), fmt::format("{} value", Excerpt(names()[column])));
+  return *number;
+}
+
+const FileSummary& TableReader::summary() const { return state_->source.summary(); }
+
+}  // namespace rankfold
