@@ -91,12 +91,13 @@ def test_wrong_routes_methods_and_types(shop):
         (POST + b"Content-Length: -1\r\n\r\n", 400),
         (b"GET /" + b"x" * 70_000 + b" HTTP/1.1\r\n\r\n", 431),
         (b"GET /healthz HTTP/1.1\r\n" + b"Some: header\r\n" * 5000 + b"\r\n", 431),
+        (b"GET /healthz?%s HTTP/1.1\r\nSome: %s\r\n\r\n" % (b"x" * 40_000, b"x" * 26_000), 431),
         (POST + b"Transfer-Encoding: chunked\r\n\r\n1;" + b"x" * 200_000, 431),
         (POST + b"Content-Length: 99999999999\r\n\r\n", 413),
         (POST + b"Content-Length: 3000000\r\n\r\n" + EVENT.ljust(3_000_000), 413),
         (POST + b"Transfer-Encoding: chunked\r\n\r\n" + b"400\r\n%1024s\r\n" % b"" * 1100, 413),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_cannot_be_read_is_refused_and_closed(shop, request_bytes, status):
     before = shop.get("/v1/info")

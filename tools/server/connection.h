@@ -195,7 +195,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Send(const Response& response) {
     pool_.handler->Record(parser_->request(), response);
-    keep_alive_ = parser_->is_done() && parser_->keep_alive() && !pool_.draining && !expired_;
+    keep_alive_ = parser_->allows_another() && !pool_.draining && !expired_;
     std::string_view persistence = parser_->is_http10() ? "Connection: keep-alive\r\n" : "";
     if (!keep_alive_) persistence = "Connection: close\r\n";
     namespace http = boost::beast::http;

@@ -23,6 +23,8 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   }
 
   Request& request() { return request_; }
+  // Whether another request may follow this one on its connection.
+  bool allows_another() const { return is_done() && keep_alive() && head_bytes_ <= kMaxHeadBytes; }
   bool is_http10() const { return is_http10_; }
   bool expects_continue() const { return expects_continue_ && !is_http10_; }
 
