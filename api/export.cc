@@ -34,7 +34,7 @@ class DataExporter {
 
   // Returns the number of lines.
   int64_t Run() {
-    const std::vector<Named> rows = InOrderOfIds(Axis::kRows);
+    const std::vector<Named> rows = InExportOrder(Axis::kRows);
     const bool is_text = view_.kind() == Kind::kText;
     if (!is_text) WriteIds(rows);
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -51,11 +51,13 @@ class DataExporter {
     StoredLabel label;
   };
 
-  std::vector<Named> InOrderOfIds(Axis axis) const {
+  std::vector<Named> InExportOrder(Axis axis) const {
     std::vector<Named> all;
     view_.ForEachLabel(axis, [&](Number n, StoredLabel& label) {
       all.push_back({n, std::move(label)});
     });
+    // A matrix keeps the order in which it was given, which a vector must follow.
+    if (view_.kind() == Kind::kMatrix) return all;
     std::sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.label.id < b.label.id; });
     return all;
   }
@@ -72,7 +74,7 @@ class DataExporter {
       if (!used[0].Contains(row.number)) WriteId("row", row.label.id);
     }
     column_ranks_.resize(view_.state().next_number[Side(Axis::kColumns)]);
-    for (const Named& column : InOrderOfIds(Axis::kColumns)) {
+    for (const Named& column : InExportOrder(Axis::kColumns)) {
       column_ranks_[column.number] = static_cast<uint32_t>(quoted_columns_.size());
       quoted_columns_.Add(ToJson(column.label.id));
       if (column.label.catalogued) {
@@ -129,7 +131,7 @@ class DataExporter {
   const StoreView& view_;
   Sink sink_;
   const Context& context_;
-  std::vector<uint32_t> column_ranks_;  // by number, the place among the sorted ids
+  std::vector<uint32_t> column_ranks_;  // by number, the place in the export's order
   Strings quoted_columns_;
   std::string buffer_;
   int64_t lines_ = 0;

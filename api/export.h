@@ -20,8 +20,8 @@ struct ExportDataResult {
   }
 };
 
-// Lines are in the byte order of their ids, so the same data gives the same file. `output` is "-"
-// for standard output; a file appears only once it is whole.
+// Lines are in the byte order of their ids, or a matrix's own, so the same data gives the same
+// file. `output` is "-" for standard output; a file appears only once it is whole.
 ExportDataResult ExportData(Index& index, const std::string& output, const Context& context);
 
 }  // namespace rankfold
