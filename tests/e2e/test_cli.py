@@ -172,7 +172,8 @@ def test_a_bad_config_file_is_refused(rankfold, text, message):
 
 
 def test_the_example_config_holds_the_defaults_and_real_keys(rankfold):
-    rankfold.run("ingest", "ratings", "r", "-", stdin="a,x,5\na,y,3\nb,x,4\nb,z,2\nc,y,1\n")
+    write_films(rankfold.directory, users=20)
+    rankfold.run("ingest", "ratings", "r", "ratings.csv")
     example = (ROOT / "configs" / "build.toml").read_text()
     build = ["build", "r", "--method", "svd"]
     default = rankfold.json(*build)["model"]["singular_values"]
@@ -199,6 +200,16 @@ def test_a_single_result_as_csv_and_as_a_table(shop):
     cells = {row["name"]: row["value"] for row in csv_rows(shop, "info", "films")}
     assert float(cells["model.singular_values.12"]) == info["model"]["singular_values"][11]
     assert re.search(rf"^entries +{info['entries']}$", shop.run("info", "films").stdout, re.M)
+
+
+def test_ingest_and_build_report_in_words(rankfold):
+    rows = "user,item,rating,note\na,x,1,n\na,x,5,n\nb,y,3,n\nb,z,four,n\n"
+    report = rankfold.run("ingest", "ratings", "r", "-", "--skip-bad-rows", stdin=rows).stdout
+    assert "user=user, item=item, value=rating" in report
+    assert re.search(r"unused +note\n +skipped +1 malformed row\n", report)
+    assert "Read 3 ratings: 2 new users, 2 new items, 1 repeated" in report
+    build = ["build", "r", "--method", "svd", "--weighting", "none"]
+    assert "Singular values 5 down to 3" in rankfold.run(*build).stdout
 
 
 def test_trec_runs(shop):

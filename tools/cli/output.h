@@ -35,6 +35,12 @@ class Output {
     format_ == OutputFormat::kJson ? PrintJson(result) : PrintNode(Erase(result));
   }
 
+  // The same, but in place of the outline comes what `report` makes of the result.
+  template <HasFields T>
+  void Print(const T& result, std::string (*report)(const T&)) {
+    format_ == OutputFormat::kTable ? void(Text() += report(result)) : Print(result);
+  }
+
   // One of many results of the same type: a row under headings, or one line of JSON.
   template <HasFields T>
   void PrintRow(const T& row) {

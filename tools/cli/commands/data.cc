@@ -5,6 +5,7 @@
 #include "api/index.h"
 #include "api/ingest.h"
 #include "tools/cli/command.h"
+#include "tools/cli/reports.h"
 
 namespace rankfold {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 template <IngestKind Which>
 void RunIngest(IngestOptions& options, Call& call) {
   const std::vector<std::string> paths(call.arguments.begin() + 1, call.arguments.end());
-  call.output.Print(Ingest(call.arguments[0], Which, paths, options, call.context));
+  call.output.Print(Ingest(call.arguments[0], Which, paths, options, call.context), IngestReport);
 }
 
 void RunDelete(DeleteOptions& options, Call& call) {

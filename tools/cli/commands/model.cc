@@ -3,49 +3,20 @@
 #include "api/evaluate.h"
 #include "api/info.h"
 #include "tools/cli/command.h"
+#include "tools/cli/reports.h"
 
 namespace rankfold {
 namespace {
 
 void RunBuild(BuildOptions& options, Call& call) {
   Index index(call.arguments[0]);
-  call.output.Print(Build(index, options, call.context));
+  call.output.Print(Build(index, options, call.context), BuildReport);
 }
 
 void RunInfo(Call& call) { call.output.Print(Info(Index(call.arguments[0]))); }
 
-// The model beside the baseline, then the other fields.
-void AppendEvaluation(std::string& out, const Evaluation& evaluation) {
-  Node rest = ToNode(evaluation, false);
-  std::erase_if(rest.children, [](const Node& member) {
-    return member.shape == Node::Shape::kGroup || member.name == "baseline_name";
-  });
-  const auto column = [](const Quality& quality) {
-    std::vector<TableCell> cells;
-    ForEachField(quality, [&](const std::optional<double>& value, const Field& /*field*/) {
-      cells.push_back({value ? fmt::format("{:.4f}", *value) : "", true});
-    });
-    return cells;
-  };
-  const std::vector<TableCell> model = column(evaluation.model);
-  const std::vector<TableCell> baseline = column(evaluation.baseline);
-  const Node names = ToNode(evaluation.model, false);
-  TextTable table({"", "model", evaluation.baseline_name});
-  for (size_t i = 0; i < model.size(); ++i) {
-    if (model[i].text.empty()) continue;
-    table.Add({{std::string(names.children[i].name)}, model[i], baseline[i]});
-  }
-  table.MoveTo(out);
-  AppendOutline(out += '\n', rest);
-}
-
 void RunEvaluate(EvaluateOptions& options, Call& call) {
-  const Evaluation evaluation = Evaluate(Index(call.arguments[0]), options, call.context);
-  if (call.output.format() == OutputFormat::kTable) {
-    AppendEvaluation(call.output.Text(), evaluation);
-  } else {
-    call.output.Print(evaluation);
-  }
+  call.output.Print(Evaluate(Index(call.arguments[0]), options, call.context), EvaluationReport);
 }
 
 }  // namespace
