@@ -139,6 +139,7 @@ def test_forms_of_a_flag(shop):
     skipped = ["--exclude", expected[0], "--exclude", expected[1]]
     assert shop.ids("recommend", "films", "--user", 1, "--top", 1, *skipped) == expected[2:]
     assert "d1" in shop.run("search", "notes", "--", "--mice", "--help").stdout
+    assert shop.run("info", "films", "--format", "CSV").stdout.startswith("name,value")
 
 
 def test_a_flag_beats_the_file_which_beats_the_default(shop):

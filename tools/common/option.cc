@@ -20,13 +20,14 @@ std::string WithUnderscores(std::string_view name) {
 }  // namespace
 
 void Option::Set(const OptionValue& value) const {
-  const OptionValue converted = Convert(value);
+  OptionValue converted = Convert(value);
   if (const auto* whole = std::get_if<int64_t>(&converted)) {
     CheckRange(static_cast<double>(*whole), field_);
   } else if (const auto* number = std::get_if<double>(&converted)) {
     CheckRange(*number, field_);
   } else if (!choices_.empty()) {
-    const auto& name = std::get<std::string>(converted);
+    auto& name = std::get<std::string>(converted);
+    absl::AsciiStrToLower(&name);
     if (std::find(choices_.begin(), choices_.end(), name) == choices_.end()) Refuse(name);
   }
   store_(member_, &converted);
