@@ -20,9 +20,10 @@ size_t RowsPerFold(size_t terms) { return std::clamp<size_t>(4 * terms, 1000, 40
 // A whole number of folds, and enough work to be worth a thread.
 size_t RowsPerBlock(size_t terms) { return RowsPerFold(terms) * (1 + 200 / (terms + 1)); }
 
+// Not an InputError, which a reader would blame on the current row and might skip.
 void RequireInRange(bool in_range) {
   if (!in_range) {
-    throw InputError(
+    throw Error(
         "the numbers or their powers span too wide a range; rescale the columns or lower --degree");
   }
 }
