@@ -88,7 +88,12 @@ ClusterResult Cluster(const StoreView& store, const ClusterOptions& options,
   CheckPlotPath(options.plot);
   if (!options.clusters) throw UsageError("give the number of clusters with --clusters");
   const size_t clusters = *options.clusters;
-  const PointSet points(store, options.subspace, context);
+  SubspaceOptions subspace = options.subspace;
+  // Who rated an item says as much of its kind as how they rated it, and biases would hide that.
+  if (store.kind() == Kind::kRatings && subspace.weighting == Weighting::kAuto) {
+    subspace.weighting = Weighting::kNone;
+  }
+  const PointSet points(store, subspace, context);
 
   // Rows of a matrix are places, so the origin is of no account. Documents and items are
   // directions: their length shows only how long or how popular they are.
@@ -108,7 +113,7 @@ ClusterResult Cluster(const StoreView& store, const ClusterOptions& options,
   const Clustering clustering = KMeans(positions, weights,
                                        {.clusters = clusters,
                                         .restarts = static_cast<size_t>(options.restarts),
-                                        .seed = static_cast<uint64_t>(options.subspace.seed)},
+                                        .seed = static_cast<uint64_t>(subspace.seed)},
                                        context);
   if (clustering.centres.rows() < clusters) {
     context.Notice(fmt::format("--clusters is lowered to {}, the number of distinct {}s",
@@ -118,6 +123,7 @@ ClusterResult Cluster(const StoreView& store, const ClusterOptions& options,
   if (!options.plot.empty()) {
     SaveSvg(DrawClusters(points, FlattenToPlane(positions), result), options.plot);
   }
+  result.points = InArrivalOrder(points.labels(), std::move(result.points));
   return result;
 }
 

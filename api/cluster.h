@@ -65,7 +65,7 @@ struct ClusterSummary {
 
 struct ClusterResult {
   std::vector<ClusterSummary> clusters;
-  std::vector<ClusteredPoint> points;  // in the order of their ids
+  std::vector<ClusteredPoint> points;  // in the order of ingestion
 };
 
 // Needs no model. Gives fewer clusters than asked, with a notice, if too few points differ.

@@ -39,11 +39,11 @@ ProjectionSummary SummariseProjection(const PointSet& points, const Projection& 
     summary.loadings.push_back(LeadingLoadings(points, projection, axis));
   }
   if (!svd.centroid.empty()) {
-    summary.centroid = svd.centroid;
-    summary.centroid_ids.emplace();
-    for (size_t j = 0; j < svd.centroid.size(); ++j) {
-      summary.centroid_ids->emplace_back(points.features().ids[j]);
-    }
+    const Labels& features = points.features();
+    std::vector<std::string> ids;
+    for (size_t j = 0; j < features.size(); ++j) ids.emplace_back(features.ids[j]);
+    summary.centroid = InArrivalOrder(features, svd.centroid);
+    summary.centroid_ids = InArrivalOrder(features, std::move(ids));
   }
   return summary;
 }
@@ -58,7 +58,7 @@ Figure DrawProjection(const PointSet& points, const ProjectResult& result) {
   const std::string_view noun = Noun(points.kind(), points.axis());
   Panel scatter{.title = "Coordinates",
                 .x_label = axis_label(0),
-                .y_label = flat ? fmt::format("{}s in order", noun) : axis_label(1),
+                .y_label = flat ? fmt::format("{}s by id", noun) : axis_label(1),
                 .width = 680};
   std::vector<double> distances;
   for (const ProjectedPoint& point : result.points) {
@@ -106,6 +106,7 @@ ProjectResult Project(const StoreView& store, const ProjectOptions& options,
         {std::move(named.id), {row.begin(), row.end()}, std::move(named.title)});
   }
   if (!options.plot.empty()) SaveSvg(DrawProjection(points, result), options.plot);
+  result.points = InArrivalOrder(points.labels(), std::move(result.points));
   return result;
 }
 

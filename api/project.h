@@ -76,7 +76,7 @@ struct ProjectionSummary {
 
 struct ProjectResult {
   ProjectionSummary summary;
-  std::vector<ProjectedPoint> points;  // in the order of their ids
+  std::vector<ProjectedPoint> points;  // in the order of ingestion
 };
 
 // Needs no model. Gives fewer coordinates than asked, with a notice, if the rank is lower.

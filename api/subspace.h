@@ -1,7 +1,9 @@
 // What project and cluster share: one side of the stored data as points in its best-fit subspace.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +26,7 @@ struct SubspaceOptions {
   static void Fields(auto& self, auto&& visit) {
     visit(self.of, {.name = "of", .help = "what the points are (default: items, docs or rows)"});
     visit(self.weighting,
-          {.name = "weighting", .help = "what to do to the values first, as for --method svd"});
+          {.name = "weighting", .help = "what to do to the values first"});
     visit(self.tolerance, {.name = "tolerance",
                            .help = "the largest relative residual of a singular vector",
                            .value = "T",
@@ -49,6 +51,18 @@ struct Named {
 };
 
 std::string JoinNames(const std::vector<Named>& list);
+
+// Reorders one value for each label as the ids first arrived, so a file's rows keep their order.
+template <class T>
+std::vector<T> InArrivalOrder(const Labels& labels, std::vector<T> values) {
+  std::vector<size_t> places(values.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::sort(places, {}, [&](size_t place) { return labels.numbers[place]; });
+  std::vector<T> ordered;
+  ordered.reserve(values.size());
+  for (const size_t place : places) ordered.push_back(std::move(values[place]));
+  return ordered;
+}
 
 // The matrix as --method svd weights it, with a row for each point.
 class PointSet {

@@ -59,10 +59,11 @@ def test_three_collections_of_abstracts(rankfold, data):
         assert sum(word in line for line in summary) == 1
 
 
-def test_item_clusters_are_described_by_titles(rankfold):
+@pytest.mark.parametrize("kind", ["events", "ratings"])
+def test_item_clusters_are_described_by_titles(rankfold, kind):
     random = np.random.default_rng(3)
     pairs = [(u, 10 * (u % 3) + i) for u in range(90) for i in random.choice(10, 6, replace=False)]
-    rankfold.run("ingest", "events", "m", "-", stdin="".join(f"u{u},{i}\n" for u, i in pairs))
+    rankfold.run("ingest", kind, "m", "-", stdin="".join(f"u{u},{i},5\n" for u, i in pairs))
     titles = "".join(f"{i},{'ABCD'[i // 10]} {i},{i != 0}\n" for i in range(40))
     rankfold.run("ingest", "items", "m", "-", stdin="item,title,available\n" + titles)
     assert "without entries" in rankfold.run("cluster", "m", "--clusters", 3).stderr

@@ -37,7 +37,8 @@ def test_principal_components_match_scikit_learn(rankfold, side):
     summary = rankfold.json("project", "m", *flags, "--summary")
     assert_allclose(summary["explained_variance"], pca.explained_variance_, rtol=1e-6)
     assert_allclose(summary["explained_variance_ratio"], pca.explained_variance_ratio_, rtol=1e-6)
-    assert_allclose(summary["centroid"], pca.mean_[[int(i) - 1 for i in summary["centroid_ids"]]])
+    assert_allclose(summary["centroid"], pca.mean_)
+    assert summary["centroid_ids"] == [str(j + 1) for j in range(250)]
     vector = pca.components_[0] if side == "rows" else expected[:, 0] / pca.singular_values_[0]
     assert int(summary["loadings"][0][0]["id"]) - 1 == abs(vector).argmax()
     assert abs(summary["loadings"][0][0]["loading"]) == pytest.approx(abs(vector).max(), rel=1e-2)
@@ -62,7 +63,7 @@ def test_events_are_weighted_as_for_the_svd_method_whatever_the_model(rankfold):
         left, values, _ = np.linalg.svd(weighted.T)
         expected = left[:, :2] * values[:2]
         assert_allclose(aligned(coordinates(rankfold, *flags), expected), expected, atol=1e-3)
-    assert rankfold.lines("project", "m")[0]["title"] == "Zero"
+    assert {p["id"]: p.get("title") for p in rankfold.lines("project", "m")}["0"] == "Zero"
     assert len(rankfold.lines("project", "m", "--of", "users")) == 40
     assert "--of users or --of items" in rankfold.error("project", "m", "--of", "docs", status=2)
 
