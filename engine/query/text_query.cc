@@ -11,7 +11,6 @@ namespace rankfold {
 namespace {
 
 constexpr float kLatentWeight = 0.5;
-constexpr float kFeedbackWeight = 0.5;
 constexpr size_t kFeedbackDocuments = 5;
 // The leading documents are sought among this many lexical matches, which saves a second scan.
 constexpr size_t kFeedbackPool = 50;
@@ -96,7 +95,7 @@ void TextQuery::AddFeedback() {
 
   std::vector<float>& dense = request_.query.dense;
   for (const Scored& one : leading) {
-    const float weight = kFeedbackWeight / static_cast<float>(leading.size());
+    const float weight = 1 / static_cast<float>(leading.size());
     Axpy(weight * documents.Scale(one.position), documents.Embedding(one.position), dense);
   }
   request_.scale = kLatentWeight * CosineScale(dense, 1);

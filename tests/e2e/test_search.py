@@ -62,7 +62,7 @@ def test_search_finds_a_topic_beyond_the_words(rankfold, method):
         assert hit["snippet"] == documents[hit["id"]]
         assert hit["explanation"][0]["id"] == "violin"
         assert sum(s["share"] for s in hit["explanation"]) == pytest.approx(hit["score"])
-        assert hit["explanation"][0]["share"] > 0.6 * hit["score"]
+        assert hit["explanation"][0]["share"] > 0.45 * hit["score"]
     assert all(name.startswith("sea") for name in rankfold.ids("similar", "i", "--doc", "sea0"))
     terms = rankfold.ids("similar", "i", "--term", "Ovens", "--top", 9)
     assert {*terms, "oven"} == set(TOPICS["food"].split())
