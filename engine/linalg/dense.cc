@@ -1,6 +1,7 @@
 #include "engine/linalg/dense.h"
 
 #include <cblas.h>
+#include <omp.h>
 
 #include "engine/base/error.h"
 
@@ -85,8 +86,12 @@ Eigenpairs SymmetricEigen(MatrixView<const double> matrix) {
   const int work_size = BlasInt(work.size());
   const int integer_count = BlasInt(integers.size());
   int status = 0;
+  // Its threads meet once for every row, which for a small matrix costs more than they save.
+  const int threads = omp_get_max_threads();
+  if (size < 768) omp_set_num_threads(1);
   dsyevd_("V", "U", &order, rising.data(), &order, pairs.values.data(), work.data(), &work_size,
           integers.data(), &integer_count, &status, 1, 1);
+  omp_set_num_threads(threads);
   if (status != 0) throw Error("a symmetric eigendecomposition of order {} failed", size);
   std::ranges::reverse(pairs.values);
   for (size_t i = 0; i < size; ++i) {
