@@ -72,22 +72,6 @@ std::vector<size_t> ChooseRegressionColumns(const TableReader& table, const std:
   return columns;
 }
 
-// False if a cell is missing.
-bool ReadNumberCells(const TableReader& table, std::span<const size_t> columns,
-                     std::span<double> row) {
-  bool complete = true;
-  for (size_t j = 0; j < columns.size(); ++j) {
-    if (const std::optional<double> number = table.Number(columns[j])) {
-      row[j] = *number;
-    } else if (table.IsMissing(columns[j])) {
-      complete = false;
-    } else {
-      row[j] = table.RequireNumber(columns[j]);
-    }
-  }
-  return complete;
-}
-
 std::vector<std::string> TermNames(const Formula& formula, std::span<const std::string> inputs) {
   std::vector<std::string> names;
   if (formula.intercept) names.emplace_back("intercept");
@@ -152,7 +136,7 @@ std::vector<std::optional<double>> PredictRows(const TableReader& fitted,
   std::vector<double> row(columns.size());
   table.ForEachRow([&] {
     std::optional<double>& prediction = predictions.emplace_back();
-    if (ReadNumberCells(table, columns, row)) prediction = formula.Predict(model.coefficients, row);
+    if (table.ReadNumbers(columns, row)) prediction = formula.Predict(model.coefficients, row);
   });
   if (const auto missing = std::count(predictions.begin(), predictions.end(), std::nullopt)) {
     context.Notice(fmt::format("rows of {} with no prediction, for lack of a number: {}",
@@ -202,7 +186,7 @@ RegressResult Regress(const std::string& path, const RegressOptions& options,
   std::vector<double> row(columns.size());
   int64_t incomplete = 0;
   table.ForEachRow([&] {
-    if (!ReadNumberCells(table, columns, row)) return void(++incomplete);
+    if (!table.ReadNumbers(columns, row)) return void(++incomplete);
     regression.Add(row);
     if (!options.plot.empty()) plot.Add(row);
   });

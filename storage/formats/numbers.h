@@ -26,14 +26,17 @@ std::optional<NumberStyle> ProvenStyle(std::span<const std::string_view> cells);
 
 std::optional<double> ParseWrittenNumber(std::string_view text, NumberStyle style);
 
+// The common case alone, for hot loops, where passing a std::optional costs as much as parsing.
+inline bool ParsePlainNumber(std::string_view text, NumberStyle style, double& number) {
+  if (style.point != NumberStyle::kDecimal) return false;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() && std::isfinite(number);
+}
+
 // Nothing unless `text` is a finite number. Throws FileError if the style leaves it in doubt.
 inline std::optional<double> ParseNumber(std::string_view text, NumberStyle style = {}) {
-  if (style.point == NumberStyle::kDecimal) {
-    double number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error == std::errc() && end == text.end() && std::isfinite(number)) return number;
-  }
-  return ParseWrittenNumber(text, style);
+  double number = 0;
+  return ParsePlainNumber(text, style, number) ? number : ParseWrittenNumber(text, style);
 }
 
 [[noreturn]] void RefuseNumber(std::string_view text, std::string_view noun);

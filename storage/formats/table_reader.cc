@@ -46,20 +46,21 @@ void TableReader::ForEachRow(const std::function<void()>& visit) {
   });
 }
 
-int64_t TableReader::line() const { return state_->source.line(); }
-
-std::string_view TableReader::Cell(size_t column) const { return state_->table->Cell(column); }
-
-bool TableReader::IsMissing(size_t column) const { return MarksMissing(Cell(column)); }
-
-std::optional<double> TableReader::Number(size_t column) const {
-  return ParseNumber(Cell(column), state_->styles[column]);
-}
-
-double TableReader::RequireNumber(size_t column) const {
-  const std::optional<double> number = Number(column);
-  if (!number) RefuseNumber(Cell(column), fmt::format("{} value", Excerpt(names()[column])));
-  return *number;
+bool TableReader::ReadNumbers(std::span<const size_t> columns, std::span<double> numbers) const {
+  bool complete = true;
+  for (size_t j = 0; j < columns.size(); ++j) {
+    const std::string_view cell = state_->table->Cell(columns[j]);
+    const NumberStyle style = state_->styles[columns[j]];
+    if (ParsePlainNumber(cell, style, numbers[j])) continue;
+    if (const std::optional<double> number = ParseWrittenNumber(cell, style)) {
+      numbers[j] = *number;
+    } else if (MarksMissing(cell)) {
+      complete = false;
+    } else {
+      RefuseNumber(cell, fmt::format("{} value", Excerpt(names()[columns[j]])));
+    }
+  }
+  return complete;
 }
 
 const FileSummary& TableReader::summary() const { return state_->source.summary(); }

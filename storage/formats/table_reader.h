@@ -1,15 +1,15 @@
 // Streams any table of named columns: delimited text or JSON Lines.
 //
 //   TableReader table(path, options, context);
-//   table.ForEachRow([&] { sum += table.RequireNumber(column); });
+//   table.ForEachRow([&] { if (table.ReadNumbers(columns, row)) Use(row); });
 //
 // entries.h says what all readers share.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,15 +37,9 @@ class TableReader {
   // gets the file and line put before it or, with skip_bad_rows, skips the row.
   void ForEachRow(const std::function<void()>& visit);
 
-  // Of the row being visited.
-  int64_t line() const;
-  std::string_view Cell(size_t column) const;
-  // Empty, or a mark for a missing value such as NA.
-  bool IsMissing(size_t column) const;
-  // The finite number in the cell, read with the file's decimal mark, or nothing.
-  std::optional<double> Number(size_t column) const;
-  // The same, or an InputError that names the column and the cell.
-  double RequireNumber(size_t column) const;
+  // Reads these cells of the row being visited, with the file's decimal mark. False if one is
+  // empty or a mark for a missing value such as NA; InputError if one is not a finite number.
+  bool ReadNumbers(std::span<const size_t> columns, std::span<double> numbers) const;
 
   const FileSummary& summary() const;
 
