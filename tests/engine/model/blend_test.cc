@@ -275,14 +275,15 @@ TEST_CASE("the least memory that builds lowers the rank, with a notice") {
   const Dataset dataset = PlantedEvents();
   std::string notice;
   const Context context{.threads = 1, .on_notice = [&](const std::string& text) { notice = text; }};
-  for (size_t memory = 100'000;; memory += memory / 100) {
+  int64_t rank = 0;
+  for (size_t memory = 1'000'000; rank == 0; memory += memory / 200) {
     try {
-      CHECK(Fit(dataset, {}, {.memory = memory}, context).summary.rank < 64);
-      break;
+      rank = Fit(dataset, {}, {.memory = memory}, context).summary.rank;
     } catch (const Error& error) {
-      REQUIRE_THAT(error.what(), Catch::Contains("memory"));
+      if (std::string(error.what()).find("memory") == std::string::npos) throw;
     }
   }
+  CHECK(rank < 64);
   CHECK_THAT(notice, Catch::Contains("lowered the rank"));
 }
 
