@@ -156,7 +156,9 @@ def test_rising_items_are_favoured(rankfold):
     ]
     summary = build(rankfold, "events", rows, header="user,item,time")
     assert summary["settings"]["trend_half_life"] > 0
-    assert all(int(item[2:]) > 30 for item in rankfold.ids("recommend", "ix", "--like=0-20")[:3])
+    # Items 0-36 and 0-37 come midway between the old 0-32 and the new 0-41.
+    found = scores(rankfold, "--like=0-36", "--like=0-37")
+    assert found["0-41"] > 2 * found["0-32"]
 
 
 @pytest.mark.parametrize("rank", [1, 5, 20])

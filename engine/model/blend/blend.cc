@@ -117,7 +117,7 @@ void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& conte
   Matrix<float> traits(items, ItemTraits::kWidth);
   std::vector<float> pulls(items);
   for (size_t item = 0; item < items; ++item) {
-    const ItemTraits own = layout.Traits(evidence.item_degrees[item], trends.boosts[item]);
+    const ItemTraits own = layout.Traits(evidence.item_degrees[item], trends.rises[item]);
     traits(item, 0) = own.degree;
     traits(item, 1) = own.boost;
     pulls[item] = layout.Pull(own);

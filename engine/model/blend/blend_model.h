@@ -25,6 +25,7 @@ struct BlendSettings {
   double emphasis = 0.5;       // the power of a damped count in a history
   double half_life = 0;        // of the entries of a history, in days; 0 for none
   double trend_half_life = 0;  // in days, for telling which items are rising; 0 for none
+  double trend = 0.5;          // the power of an item's rise that multiplies its score
 
   auto operator<=>(const BlendSettings&) const = default;
 
@@ -41,6 +42,7 @@ struct BlendSettings {
     visit(self.emphasis, {.name = "emphasis"});
     visit(self.half_life, {.name = "half_life"});
     visit(self.trend_half_life, {.name = "trend_half_life"});
+    visit(self.trend, {.name = "trend"});
   }
 };
 

@@ -126,7 +126,7 @@ Svd Evidence::Decompose(const SvdOptions& options, const Context& context) const
 
 Trends Trends::Measure(const Evidence& evidence, double half_life) {
   const Dataset& dataset = *evidence.dataset;
-  Trends trends{.boosts = std::vector<float>(evidence.items(), 1)};
+  Trends trends{.rises = std::vector<float>(evidence.items(), 1)};
   if (half_life == 0 || dataset.times.empty()) return trends;
   const Time now = std::ranges::max(dataset.times);
   std::vector<double> recent(evidence.items());
@@ -138,15 +138,14 @@ Trends Trends::Measure(const Evidence& evidence, double half_life) {
   trends.recent_share = std::accumulate(recent.begin(), recent.end(), 1.0) /
                         std::accumulate(degrees.begin(), degrees.end(), 1.0);
   for (size_t item = 0; item < recent.size(); ++item) {
-    trends.boosts[item] = Boost(degrees[item], recent[item], trends.recent_share);
+    trends.rises[item] = Rise(degrees[item], recent[item], trends.recent_share);
   }
   return trends;
 }
 
-float Trends::Boost(double degree, double recent, double recent_share) {
+float Trends::Rise(double degree, double recent, double recent_share) {
   constexpr double kPriorEntries = 3;
-  return static_cast<float>(
-      std::sqrt((recent + kPriorEntries) / (degree * recent_share + kPriorEntries)));
+  return static_cast<float>((recent + kPriorEntries) / (degree * recent_share + kPriorEntries));
 }
 
 }  // namespace rankfold::blend

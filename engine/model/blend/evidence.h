@@ -72,11 +72,11 @@ constexpr size_t MostSpectralRank(size_t smaller_side) {
 // How much of each item's strength is recent, against the same share of all strength.
 struct Trends {
   double recent_share = 1;
-  std::vector<float> boosts;  // all 1 without a half-life
+  std::vector<float> rises;  // all 1 without a half-life
 
   static Trends Measure(const Evidence& evidence, double half_life);
   // `recent` is the item's degree with each entry faded.
-  static float Boost(double degree, double recent, double recent_share);
+  static float Rise(double degree, double recent, double recent_share);
 };
 
 }  // namespace rankfold::blend

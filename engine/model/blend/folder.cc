@@ -16,6 +16,7 @@ namespace {
 
 // What each cell of a history brings to each signal, in terms of the items' stored numbers.
 struct WeighedHistory {
+  std::vector<float> opinions;
   std::vector<const float*> factors;
   RowSystem system;
   std::vector<float> spectral;    // multiplies the item's spectral factors
@@ -45,7 +46,7 @@ class BlendFolder final : public Folder {
            std::span(query.dense).subspan(factors_));
     }
     if (settings_.neighbour_weight > 0) query.bonus = Bonus(columns, history, weighed);
-    query.noise = Noise(weighed);
+    query.noise = Noise(weighed.opinions);
     return query;
   }
 
@@ -102,7 +103,7 @@ class BlendFolder final : public Folder {
     }
     const float degree = DegreeOf(strengths);
     const ItemTraits traits =
-        layout_.Traits(degree, Trends::Boost(degree, recent, model_.blend.recent_share));
+        layout_.Traits(degree, Trends::Rise(degree, recent, model_.blend.recent_share));
     const SparseVector together = Cooccurrences(entries, strengths);
 
     Placement item{.count = static_cast<uint32_t>(entries.size()),
@@ -125,7 +126,8 @@ class BlendFolder final : public Folder {
     const std::vector<float> opinions = preference_.Opinions(history, settings_);
     const float unit = static_cast<float>(settings_.confidence) * scale_.Focus(DegreeOf(opinions));
     const size_t size = history.size();
-    WeighedHistory weighed{.factors = std::vector<const float*>(size),
+    WeighedHistory weighed{.opinions = opinions,
+                           .factors = std::vector<const float*>(size),
                            .spectral = std::vector<float>(size),
                            .neighbours = std::vector<float>(size),
                            .traits = std::vector<ItemTraits>(size)};
@@ -191,15 +193,9 @@ class BlendFolder final : public Folder {
   }
 
   // What is left of a score of 0 after rounding, and after the SVD's own error.
-  float Noise(const WeighedHistory& weighed) const {
-    double square = 0;
-    for (size_t i = 0; i < weighed.spectral.size(); ++i) {
-      const RowSystem::Entry& entry = weighed.system.entries[i];
-      const double factors = settings_.factor_weight * entry.target / (1 + entry.confidence);
-      square += factors * factors + weighed.spectral[i] * weighed.spectral[i];
-    }
-    const double longest = model_.columns.factors.longest;
-    return static_cast<float>(1e-6 * std::sqrt(square) * longest * longest);
+  float Noise(std::span<const float> opinions) const {
+    const double weight = settings_.factor_weight + settings_.spectral_weight;
+    return static_cast<float>(1e-6 * weight * std::sqrt(Dot(opinions, opinions)));
   }
 
   // The history as a row of N.
@@ -261,10 +257,10 @@ class BlendFolder final : public Folder {
     std::vector<std::vector<float>> users(entries.size());
     RowSystem system;
     for (size_t u = 0; u < entries.size(); ++u) {
-      users[u] = Weigh(fitted, entries[u].history).system.Solve(factors_);
+      WeighedHistory weighed = Weigh(fitted, entries[u].history);
+      users[u] = weighed.system.Solve(factors_);
       whiten(users[u]);
-      const float focus =
-          scale_.Focus(DegreeOf(preference_.Opinions(entries[u].history, settings_)));
+      const float focus = scale_.Focus(DegreeOf(weighed.opinions));
       system.entries.push_back(RowSystem::Entry::Of(
           users[u].data(), strengths[u],
           static_cast<float>(settings_.confidence) * focus / scale_.Reach(degree)));

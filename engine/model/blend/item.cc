@@ -7,8 +7,9 @@
 
 namespace rankfold::blend {
 
-ItemTraits ItemLayout::Traits(float degree, float trend) const {
-  return {degree, trend * std::pow(scale.Reach(degree), static_cast<float>(settings.tilt))};
+ItemTraits ItemLayout::Traits(float degree, float rise) const {
+  return {degree, std::pow(rise, static_cast<float>(settings.trend)) *
+                      std::pow(scale.Reach(degree), static_cast<float>(settings.tilt))};
 }
 
 float ItemLayout::Pull(const ItemTraits& traits) const {

@@ -27,7 +27,7 @@ struct ItemLayout {
   const BlendSettings& settings;
   const DegreeScale& scale;
 
-  ItemTraits Traits(float degree, float trend) const;
+  ItemTraits Traits(float degree, float rise) const;
   float Pull(const ItemTraits& traits) const;
   // `factors` holds [y, v].
   void ScaleFactors(const ItemTraits& traits, std::span<float> factors) const;

@@ -7,6 +7,7 @@
 
 #include "engine/linalg/dense.h"
 #include "engine/linalg/kernels.h"
+#include "engine/model/blend/item.h"
 #include "engine/model/blend/neighbours.h"
 #include "engine/model/blend/row_system.h"
 
@@ -79,9 +80,9 @@ std::vector<double> Trial::Measure(const BlendSettings& settings, Shortlist::Gai
   if (settings.spectral_weight > 0) add(settings.spectral_weight, Spectral(settings), nullptr);
   if (settings.factor_weight > 0) add(settings.factor_weight, LeastSquares(settings), nullptr);
   if (settings.neighbour_weight > 0) {
-    add(settings.neighbour_weight, Neighbours(settings), Boosts(settings.neighbour_tilt, 0));
+    add(settings.neighbour_weight, Neighbours(settings), Boosts({.tilt = settings.neighbour_tilt}));
   }
-  return shortlist_.Measure(terms, Boosts(settings.tilt, settings.trend_half_life), gain);
+  return shortlist_.Measure(terms, Boosts(settings), gain);
 }
 
 std::vector<double> Trial::MeasurePopularity(Shortlist::Gain gain) const {
@@ -222,13 +223,15 @@ const Trial::Signal& Trial::LeastSquares(const BlendSettings& settings) {
   });
 }
 
-const Shortlist::Scores* Trial::Boosts(double tilt, double trend_half_life) {
-  if (tilt == 0 && trend_half_life == 0) return nullptr;
-  const auto [place, is_new] = boosts_.try_emplace({tilt, trend_half_life});
+const Shortlist::Scores* Trial::Boosts(const BlendSettings& settings) {
+  if (settings.tilt == 0 && settings.trend_half_life == 0) return nullptr;
+  const auto [place, is_new] =
+      boosts_.try_emplace({settings.tilt, settings.trend_half_life, settings.trend});
   if (is_new) {
-    std::vector<float> boosts = Trends::Measure(evidence_, trend_half_life).boosts;
+    const ItemLayout layout{settings, evidence_.scale};
+    std::vector<float> boosts = Trends::Measure(evidence_, settings.trend_half_life).rises;
     for (size_t item = 0; item < boosts.size(); ++item) {
-      boosts[item] *= std::pow(evidence_.reaches[item], static_cast<float>(tilt));
+      boosts[item] = layout.Traits(evidence_.item_degrees[item], boosts[item]).boost;
     }
     place->second = shortlist_.Spread(boosts);
   }

@@ -55,7 +55,7 @@ class Trial {
   const Signal& Spectral(const BlendSettings& settings);
   const Signal& LeastSquares(const BlendSettings& settings);
   // Null if they would all be 1.
-  const Shortlist::Scores* Boosts(double tilt, double trend_half_life);
+  const Shortlist::Scores* Boosts(const BlendSettings& settings);
 
   Slice slice_;
   const Context& context_;
@@ -68,7 +68,7 @@ class Trial {
   SparseMatrix<float> links_;
   Shortlist shortlist_;
   std::map<SignalKey, Signal> signals_;
-  std::map<std::pair<double, double>, Shortlist::Scores> boosts_;
+  std::map<std::tuple<double, double, double>, Shortlist::Scores> boosts_;
   LeastSquaresOptions last_options_{.factors = 0};
   LeastSquaresFit last_fit_;
 };

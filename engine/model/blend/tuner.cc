@@ -79,7 +79,7 @@ std::vector<double> HalfLivesFor(const Dataset& dataset, Time latest) {
   return half_lives;
 }
 
-// The settings one change away, in the weights, the spectral rank or the tilts.
+// The settings one change away, in the weights, the spectral rank, the tilts or the trend.
 std::vector<BlendSettings> StepsFrom(const BlendSettings& from, const std::vector<int64_t>& ranks) {
   std::vector<BlendSettings> steps;
   const auto set = [&](auto member, auto value) { steps.emplace_back(from).*member = value; };
@@ -97,6 +97,9 @@ std::vector<BlendSettings> StepsFrom(const BlendSettings& from, const std::vecto
     set(&BlendSettings::tilt, std::round(5 * (from.tilt + change)) / 5);
     if (from.neighbour_weight == 0) continue;
     set(&BlendSettings::neighbour_tilt, std::round(5 * (from.neighbour_tilt + 2 * change)) / 5);
+  }
+  if (from.trend_half_life > 0) {
+    for (const double trend : {0.5, 1.0, 1.5}) set(&BlendSettings::trend, trend);
   }
   return steps;
 }
@@ -150,10 +153,7 @@ class Tuner {
     best_ = starts.front();
     Improve(starts);
     TuneWidth();
-    constexpr int kMostSteps = 10;
-    for (int step = 0; step < kMostSteps; ++step) {
-      if (!Improve(StepsFrom(best_, ranks_))) break;
-    }
+    ClimbMixture();
   }
 
   // A tuned half-life makes a profile without times differ from the same one with them, so it must
@@ -165,6 +165,7 @@ class Tuner {
     if (model_.options.half_life) return;
     const std::vector<double> days = HalfLivesFor(trials_.front().slice().rest, model_.data.latest);
     TryValues(&BlendSettings::trend_half_life, days, 0.02);
+    if (best_.trend_half_life > 0) ClimbMixture();
     TryValues(&BlendSettings::half_life, days, 0.1);
   }
 
@@ -261,6 +262,13 @@ class Tuner {
     const double bend = 2 * Merit(best_) - below - above;
     if (bend <= 0) return;
     best_.ridge *= std::pow(kRidgeStep, std::clamp((above - below) / (2 * bend), -0.5, 0.5));
+  }
+
+  void ClimbMixture() {
+    constexpr int kMostSteps = 10;
+    for (int step = 0; step < kMostSteps; ++step) {
+      if (!Improve(StepsFrom(best_, ranks_))) break;
+    }
   }
 
   // Doubles the factors while that gains, and the doubling before it gained much. The dearest width
