@@ -2,6 +2,7 @@
 // Only one shape is in doubt, that of 1,234 and 1.234, and the rest of its column settles it.
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -26,9 +27,34 @@ std::optional<NumberStyle> ProvenStyle(std::span<const std::string_view> cells);
 
 std::optional<double> ParseWrittenNumber(std::string_view text, NumberStyle style);
 
+// Such as -12.345, in at most 15 characters after the sign. The digits and the power of ten are
+// then exact doubles, so their quotient is what from_chars gives, and comes sooner.
+inline bool ParseShortDecimal(std::string_view text, double& number) {
+  static constexpr std::array kPowers = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                         1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  static constexpr std::array kSigns = {1.0, -1.0};
+  const auto negative = static_cast<size_t>(text.starts_with('-'));
+  const char* const first = text.data() + negative;
+  const char* const end = text.data() + text.size();
+  if (end - first > 15) return false;
+  const char* next = first;
+  int64_t digits = 0;
+  const auto take_digits = [&] {
+    for (; next != end && *next >= '0' && *next <= '9'; ++next)
+      digits = 10 * digits + (*next - '0');
+  };
+  take_digits();
+  if (next == first || (next != end && *next++ != '.')) return false;
+  const ptrdiff_t decimals = end - next;
+  take_digits();
+  number = kSigns[negative] * static_cast<double>(digits) / kPowers[decimals];
+  return next == end;
+}
+
 // The common case alone, for hot loops, where passing a std::optional costs as much as parsing.
 inline bool ParsePlainNumber(std::string_view text, NumberStyle style, double& number) {
   if (style.point != NumberStyle::kDecimal) return false;
+  if (ParseShortDecimal(text, number)) return true;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc() && end == text.end() && std::isfinite(number);
 }

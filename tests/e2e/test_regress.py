@@ -266,6 +266,15 @@ def test_predictions_go_by_name_and_keep_their_rows(rankfold):
     ]
 
 
+def test_decimals_of_every_length_are_read_exactly(rankfold):
+    random = np.random.default_rng(15)
+    cells = [f"{random.normal() * 10.0 ** (i % 11):.{i % 19}f}" for i in range(2000)]
+    rankfold.write("same.csv", "x,y\n1,1\n")
+    command = ["regress", "same.csv", "--target", "y", "--no-intercept", "--predict", "-"]
+    answer = rankfold.json(*command, stdin="x\n" + "\n".join(cells))
+    assert answer["predictions"] == [float(cell) for cell in cells]
+
+
 @pytest.mark.parametrize("new", ["10,1\n20,2\n", "0,10,1\n0,20,2\n"])
 def test_predictions_without_headers_go_by_position(rankfold, new):
     rankfold.write("old.csv", "".join(f"{2 * a + a % 3},{a},{a % 3}\n" for a in range(9)))
