@@ -1,30 +1,16 @@
 #include "api/export.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <tuple>
 
+#include "api/iso_time.h"
 #include "api/json.h"
 #include "storage/layout.h"
 
 namespace rankfold {
 namespace {
-
-// ISO 8601 in UTC, with milliseconds if there are any.
-void AppendTime(std::string& out, Time time) {
-  namespace chrono = std::chrono;
-  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
-  const auto day = chrono::floor<chrono::days>(moment);
-  const chrono::year_month_day date(day);
-  const chrono::hh_mm_ss clock(moment - day);
-  fmt::format_to(std::back_inserter(out), "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", int(date.year()),
-                 unsigned(date.month()), unsigned(date.day()), clock.hours().count(),
-                 clock.minutes().count(), clock.seconds().count());
-  if (const auto rest = clock.subseconds().count(); rest != 0) out += fmt::format(".{:03}", rest);
-  out += 'Z';
-}
 
 class DataExporter {
  public:
@@ -113,7 +99,7 @@ class DataExporter {
       buffer_.append(start).append(quoted_columns_[entry.column]).append(R"(,"value":)");
       AppendJson(buffer_, entry.value);
       if (entry.time != kNoTime) {
-        AppendTime(buffer_.append(R"(,"time":")"), entry.time);
+        AppendIsoTime(buffer_.append(R"(,"time":")"), entry.time);
         buffer_ += '"';
       }
       EndLine();

@@ -46,6 +46,9 @@ struct Route {
 std::vector<Route> QueryRoutes(Daemon& daemon);
 std::vector<Route> WriteRoutes(Daemon& daemon);
 std::vector<Route> OperationRoutes(Daemon& daemon);
+std::vector<Route> ExplorerRoutes(Daemon& daemon);
+// The explorer's own files, which are no part of the API.
+std::vector<Route> PageRoutes();
 
 std::string OpenApiDocument(std::span<const Route> routes, bool needs_key);
 

@@ -14,7 +14,7 @@ constexpr size_t kQuickBodyBytes = 4 << 10;
 }  // namespace
 
 Router::Router(Daemon& daemon) : daemon_(daemon) {
-  for (const auto list : {QueryRoutes, WriteRoutes, OperationRoutes}) {
+  for (const auto list : {QueryRoutes, WriteRoutes, OperationRoutes, ExplorerRoutes}) {
     for (Route& route : list(daemon)) routes_.push_back(std::move(route));
   }
   const Response document{200, OpenApiDocument(routes_, daemon.access.needs_key())};
@@ -23,6 +23,7 @@ Router::Router(Daemon& daemon) : daemon_(daemon) {
                      .permission = Permission::kPublic,
                      .lane = Lane::kInstant,
                      .respond = [document](const Request& /*request*/) { return document; }});
+  for (Route& route : PageRoutes()) routes_.push_back(std::move(route));
   for (const Route& route : routes_) daemon.metrics.Declare(route);
 }
 
