@@ -353,8 +353,9 @@ std::optional<BlendSummary> TuneBlend(const Dataset& dataset, const Model& model
   tuner.TuneHistories();
   context.Progress("tuning", 1);
   BlendSummary summary = tuner.Summary();
-  // The singular values that the ridge is weighed against grow as the root of the users.
-  summary.settings.ridge /= std::sqrt(Slice::FractionToSample(dataset));
+  // The singular values that the ridge is weighed against grow as the root of the users. Whole
+  // histories bear a little less ridge than the probes' cut ones, and newcomers gain from less.
+  summary.settings.ridge *= 0.9 / std::sqrt(Slice::FractionToSample(dataset));
   return summary;
 }
 

@@ -67,11 +67,11 @@ def prepare_implicit(path: Path, threads: int, settings: dict[str, Any]) -> Call
 def run_implicit(bench: Bench, train: pd.DataFrame, liked: float | None) -> list[Run]:
     """The defaults, then each point of the grid, with their lists.
 
-    Ratings are its confidences. Play counts are left out, since it does better without them.
+    Its confidences are the ratings over their mean, or 1 for each event, which suit it best.
     """
     rows, users = pd.factorize(train["user"])
     columns, items = pd.factorize(train["item"])
-    values = np.ones(len(train)) if liked is None else train.iloc[:, 2]
+    values = np.ones(len(train)) if liked is None else train.iloc[:, 2] / train.iloc[:, 2].mean()
     matrix = scipy.sparse.csr_matrix((values, (rows, columns)), dtype=np.float32)
     path = bench.folder / "train.npz"
     scipy.sparse.save_npz(path, matrix)
