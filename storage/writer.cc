@@ -134,16 +134,16 @@ void Writer::Sync(Lease& lease, uint64_t revision) const {
     throw Error("cannot sync {}: an earlier write failed, so this one may or may not be stored",
                 settings_.path);
   const std::shared_ptr<const StoreView> head = (std::lock_guard(lease.head_mutex), lease.head);
-  lease.Try([&] {
+  const char* outcome = "may or may not be stored";
+  try {
     lease.database->SyncLog();
+    outcome = "is stored, but a running daemon may not see it yet";
     settings_.on_durable(head);
-    try {
-      WriteRevision(lease.revision_file, {settings_.index_id, head->revision()});
-    } catch (const Error& error) {
-      throw Error("{}; the change is stored, but a running daemon may not see it yet",
-                  error.what());
-    }
-  });
+    WriteRevision(lease.revision_file, {settings_.index_id, head->revision()});
+  } catch (const Error& error) {
+    lease.failed = true;
+    throw Error("{}; the change {}", error.what(), outcome);
+  }
   lease.synced_revision = head->revision();
 }
 

@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <string_view>
 
 namespace {
@@ -23,7 +24,7 @@ ssize_t CallReal(const char* name, Arguments... arguments) {
   return reinterpret_cast<ssize_t (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
 }
 
-bool Fails(const auto& do_half) {
+bool Fails(const std::function<void()>& do_half) {
   static const char* const at = std::getenv("FAULT_AT");
   static const char* const mode = std::getenv("FAULT");
   static std::atomic<long> calls = 0;
