@@ -14,6 +14,7 @@ constexpr size_t kNearPoints = 12;
 constexpr int kRandomPoints = 4;  // for each near pair
 constexpr int kLayoutRounds = 100;
 constexpr float kStartRadius = 10;
+constexpr float kGravity = 0.06F;  // keeps groups with no near pair between them from drifting off
 constexpr float kLongestStep = 4;
 constexpr float kSoftening = 0.01F;  // keeps the push between coinciding points finite
 
@@ -96,6 +97,7 @@ std::vector<PlanePoint> LayOutInPlane(MatrixView<const float> directions) {
   const std::vector<std::pair<size_t, size_t>> pairs = NearPairs(directions);
   for (int round = 0; round < kLayoutRounds; ++round) {
     const float rate = 0.5F * (1 - float(round) / kLayoutRounds);
+    for (PlanePoint& point : points) MovePoint(point, point, -kGravity * rate);
     for (const auto& [first, second] : pairs) {
       PlanePoint& point = points[first];
       const PlanePoint pull = PairGradient(point, points[second], true);

@@ -1,9 +1,8 @@
 // Lays points out in the plane so that those with a high cosine lie close together.
 //
-// It starts from the two leading principal components. Then, as in LargeVis, stochastic gradient
-// ascent raises  sum over near pairs of log p + sum over random pairs of log(1 - p),  where
-// p = 1 / (1 + d^2) for two points at the distance d. Only nearness has a meaning: the axes and the
-// gaps between groups have none.
+// It starts from the two leading principal components. Then, much as in LargeVis, stochastic steps
+// raise log p for pairs of neighbours and log(1 - p) for random pairs, where p = 1 / (1 + d^2) at
+// the distance d. Only nearness has a meaning: the axes and the gaps between groups have none.
 #pragma once
 
 #include <array>

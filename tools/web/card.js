@@ -42,13 +42,13 @@ export class Card extends Channel {
   }
 }
 
-// The two largest parts of the score that speak for the hit.
+// The largest part of the score that speaks for the hit, and the next if it comes near.
 function reasons(hit, because) {
   const shares = (hit.explanation ?? []).filter((share) => !share.rest && share.share > 0);
   if (shares.length === 0) return null;
   const parts = shares
     .sort((left, right) => right.share - left.share)
-    .slice(0, 2)
+    .filter((share, i, sorted) => i < 2 && share.share >= sorted[0].share / 3)
     .map((share) =>
       html(
         "li",
@@ -65,6 +65,6 @@ function hitRow(hit, best, [opener, votes], because) {
   score.append(Number.isInteger(hit.score) ? hit.score.toLocaleString("en") : rounded(hit.score));
   score.style.setProperty("--part", best > 0 ? Math.max(0, hit.score / best) : 0);
   const snippet = hit.snippet && html("p", { class: "snippet", dir: "auto" }, hit.snippet);
-  const body = html("div", { class: "body" }, opener, snippet, reasons(hit, because));
-  return html("li", {}, body, score, votes);
+  const body = html("div", { class: "body" }, opener);
+  return html("li", {}, body, score, votes, snippet, reasons(hit, because));
 }

@@ -47,7 +47,7 @@ export class Tastes {
     const isBlank = this.#user === null && this.#votes.size === 0;
     const hint = isBlank && "Like or dislike a few items, and watch this list change.";
     const because = ({ id }) =>
-      ({ like: "you liked", dislike: "you disliked" })[this.#voteOn(id)] ?? "in the history:";
+      ({ like: "you liked", dislike: "you disliked" })[this.#voteOn(id)] ?? "from";
     this.#card.heading(...(this.#user === null ? ["You"] : ["User ", named({ id: this.#user })]));
     this.#card.show(ask("v1/recommend", query), (answer) => {
       this.#card.answer(answer, (hit) => [this.opener(hit), this.buttons(hit)], { because, hint });
