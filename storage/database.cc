@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <thread>
 
 #include "engine/base/error.h"
@@ -113,6 +114,16 @@ std::string ManifestStamp(const std::string& folder) {
   return name + (manifest ? std::to_string(manifest->Size()) : "");
 }
 
+// Each open starts a log, and only a flush removes the older ones. Writers that commit nothing,
+// such as backups, would pile them up.
+void RemoveEmptyLogs(const std::string& folder) {
+  for (const std::string& name : ListFolder(folder)) {
+    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    std::error_code ignored;
+    if (name.ends_with(".log") && is_empty(path, ignored)) remove(path, ignored);
+  }
+}
+
 }  // namespace
 
 TableWriter::TableWriter(const std::string& path)
@@ -142,6 +153,7 @@ Database::Database(std::string folder, Mode mode)
     OpenToRead();
     return;
   }
+  RemoveEmptyLogs(folder_);
   rocksdb::Options options = StoreOptions(*files_);
   options.create_if_missing = mode == Mode::kCreate;
   rocksdb::DB* db = nullptr;

@@ -12,7 +12,6 @@ namespace {
 constexpr size_t kTailBytes = 1 << 20;
 constexpr size_t kEntriesPerRun = 1 << 20;
 constexpr size_t kBytesPerMark = 4096;
-constexpr size_t kBytesPerRange = 1 << 19;
 
 }  // namespace
 
@@ -90,7 +89,7 @@ void EntrySorter::SpillRun() {
   times_.clear();
 }
 
-std::vector<Number> EntrySorter::Finish() {
+std::vector<Number> EntrySorter::Finish(size_t range_bytes) {
   SpillRun();
   std::vector<std::pair<Number, uint64_t>> stretches;  // the first row of each, and its size
   for (const Run& run : runs_) {
@@ -101,7 +100,7 @@ std::vector<Number> EntrySorter::Finish() {
   }
   std::sort(stretches.begin(), stretches.end());
   // A range reads up to a stretch too much from each run, so it grows with their number.
-  const uint64_t limit = std::max(kBytesPerRange, 4 * kBytesPerMark * runs_.size());
+  const uint64_t limit = std::max(range_bytes, 4 * kBytesPerMark * runs_.size());
   std::vector<Number> bounds = {0};
   uint64_t bytes = 0;
   for (const auto& [row, size] : stretches) {

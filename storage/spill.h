@@ -45,8 +45,8 @@ class EntrySorter {
   void Add(std::span<const Number> rows, std::span<const Number> columns,
            std::span<const double> values, std::span<const Time> times);
 
-  // Ends the input, and returns the bounds of ranges of rows that each fit in memory.
-  std::vector<Number> Finish();
+  // Ends the input, and returns the bounds of ranges of rows that each have about `range_bytes`.
+  std::vector<Number> Finish(size_t range_bytes);
   // Gives each row from `first` up to `end` its parts, oldest first. For any number of threads.
   void Read(Number first, Number end,
             const std::function<void(Number row, std::string_view parts)>& visit) const;

@@ -201,8 +201,10 @@ void Transaction::WriteEntries() {
     counts_.replaced += range.combiner.existing();
   };
 
+  // A few bytes of new entries may bring a long stored row into memory, so those ranges are small.
+  const bool reads_rows = !options_.replace && view_.state().next_number[Side(Axis::kRows)] > 0;
+  const std::vector<Number> bounds = entries_.Finish(reads_rows ? 16 << 10 : 512 << 10);
   // One thread writes each wave of ranges while the others combine the next.
-  const std::vector<Number> bounds = entries_.Finish();
   const size_t count = bounds.size() - 1;
   const size_t wave_size = 4 * static_cast<size_t>(context_.threads);
   std::vector<Range> combined;

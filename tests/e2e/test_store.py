@@ -130,6 +130,7 @@ def test_a_backup_copies_what_is_lacking_and_mends_damage(built):
     (model,) = (built.directory / "copy/models").iterdir()
     model.write_bytes(model.read_bytes()[:-1])
     built.run("backup", "r", "copy")
+    assert len(list(built.directory.glob("r/store/*.log"))) == 1
     answer = built.json("recommend", "r", "--user", "a")
     shutil.rmtree(built.directory / "r")
     assert built.json("recommend", "copy", "--user", "a") == answer

@@ -72,9 +72,10 @@ def freeze(binary, folder):
         }
         (folder / f"{kind}.answers.json").write_text(json.dumps(answers) + "\n")
         run(f"export {kind} data --output {kind}.jsonl")
-        # RocksDB only writes these, and they would be most of the size.
-        for unread in (folder / kind / "store").glob("OPTIONS-*"):
-            unread.unlink()
+        # Empty files, and RocksDB's record of its options, are never needed.
+        for path in list((folder / kind).rglob("*")):
+            if path.is_file() and (path.name.startswith("OPTIONS") or path.stat().st_size == 0):
+                path.unlink()
 
 
 if __name__ == "__main__":

@@ -84,6 +84,27 @@ TEST_CASE("a part holds every entry exactly, in the narrowest layout") {
   CHECK_THROWS_AS(RowCombiner().Combine(packed, entries), CorruptionError);
 }
 
+TEST_CASE("parts that a write-ahead log may hold are read as the manual specifies them") {
+  using namespace std::string_literals;
+  const std::string time = "\x09\0\0\0\0\0\0\0"s;
+  const std::string stored = "\x00\x0a\1\0\0\0\7\0\x64"s + time;  // column 7 is 100 at time 9
+  const std::string rest = "\x0a\1\0\0\0\7\0\2"s + time;          // and then 2
+  const auto value_after = [&](const std::string& rules) {
+    std::string packed = stored;
+    for (const char rule : rules) packed += rule + rest;
+    std::vector<Entry> entries;
+    RowCombiner().Combine(packed, entries);
+    REQUIRE(entries.size() == 1);
+    CHECK((entries[0].column == 7 && entries[0].time == 9));
+    return entries[0].value;
+  };
+  CHECK(value_after("\x01\x81") == 2);
+  CHECK(value_after("\x02\x02") == 2);
+  CHECK(value_after("\x02\x82") == 4);
+  CHECK(value_after("\x03\x03") == 104);
+  CHECK(value_after("\x04\x84") == 4);
+}
+
 TEST_CASE("keys sort as std::sort has them") {
   std::mt19937 random(1);
   std::vector<uint64_t> scratch;
