@@ -27,7 +27,7 @@ struct BlendSettings {
   double trend_half_life = 0;  // in days, for telling which items are rising; 0 for none
   double trend = 0.5;          // the power of an item's rise that multiplies its score
 
-  auto operator<=>(const BlendSettings&) const = default;
+  auto operator<=>(const BlendSettings&) const = default;  // NOLINT(modernize-use-nullptr)
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.spectral_rank, {.name = "spectral_rank"});
