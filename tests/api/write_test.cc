@@ -209,6 +209,18 @@ TEST_CASE_METHOD(EmptyIndex, "stamped events all count, even in the same millise
   CHECK(std::abs(time / 1000 - std::time(nullptr)) < 600);
 }
 
+TEST_CASE_METHOD(EmptyIndex, "a write too large for the log adds to stored rows all the same") {
+  std::vector<Given> many(10000);
+  for (size_t i = 0; i < many.size(); ++i)
+    many[i] = {std::string(50, 'u') + std::to_string(i), "x"};
+  Event(many[7]);
+  const auto before = index.directory().View();
+  WriteEntries(index, Kind::kEvents, BatchOf(many), "large");
+  CHECK(Stored().size() == many.size());
+  CHECK(Stored().at({many[7].user, "x"}).first == 2);
+  CHECK(LoadedCells(*before).size() == 1);
+}
+
 TEST_CASE_METHOD(EmptyIndex, "an idempotency key makes a write count once") {
   CHECK_FALSE(Event({"a", "x"}, "first").replayed);
   CHECK(Event({"a", "x"}, "first").replayed);
