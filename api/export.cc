@@ -1,8 +1,8 @@
 #include "api/export.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <tuple>
 
 #include "api/iso_time.h"
@@ -14,8 +14,7 @@ namespace {
 
 class DataExporter {
  public:
-  using Sink = std::function<void(std::string_view)>;
-  DataExporter(const StoreView& view, Sink sink, const Context& context)
+  DataExporter(const StoreView& view, TextSink sink, const Context& context)
       : view_(view), sink_(std::move(sink)), context_(context) {}
 
   // Returns the number of lines.
@@ -115,7 +114,7 @@ class DataExporter {
   }
 
   const StoreView& view_;
-  Sink sink_;
+  TextSink sink_;
   const Context& context_;
   std::vector<uint32_t> column_ranks_;  // by number, the place in the export's order
   Strings quoted_columns_;
@@ -125,27 +124,23 @@ class DataExporter {
 
 }  // namespace
 
+int64_t StreamData(Index& index, const TextSink& sink, const Context& context) {
+  return DataExporter(*index.directory().View(), sink, context).Run();
+}
+
 ExportDataResult ExportData(Index& index, const std::string& output, const Context& context) {
-  const std::shared_ptr<const StoreView> view = index.directory().View();
   std::error_code ignored;
-  if (output == "-" || std::filesystem::is_other(output, ignored)) {
+  if (std::filesystem::is_other(output, ignored)) {
     // A pipe or a device cannot be replaced by a finished file.
-    const std::unique_ptr<FILE, int (*)(FILE*)> stream(
-        output == "-" ? stdout : std::fopen(output.c_str(), "we"), output == "-" ? fflush : fclose);
-    if (!stream) ThrowFileError("write", output);
+    std::ofstream stream(output);
     const auto write = [&](std::string_view bytes) {
-      if (std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) == bytes.size() &&
-          std::fflush(stream.get()) == 0) {
-        return;
-      }
-      context.CheckCancelled();
-      ThrowFileError("write", output);
+      if (!(stream << bytes << std::flush)) ThrowFileError("write", output);
     };
-    return {output, DataExporter(*view, write, context).Run()};
+    return {output, StreamData(index, write, context)};
   }
   NewFile file(AbsolutePath(output));
   const auto append = [&](std::string_view bytes) { file.Append(bytes); };
-  const int64_t lines = DataExporter(*view, append, context).Run();
+  const int64_t lines = StreamData(index, append, context);
   file.Keep();
   return {output, lines};
 }

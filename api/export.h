@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
 
 #include "api/index.h"
 #include "engine/base/context.h"
@@ -20,8 +22,13 @@ struct ExportDataResult {
   }
 };
 
-// Lines are in the byte order of their ids, or a matrix's own, so the same data gives the same
-// file. `output` is "-" for standard output; a file appears only once it is whole.
+using TextSink = std::function<void(std::string_view lines)>;
+
+// Returns the number of lines. They are in the byte order of their ids, or in a matrix's own order,
+// so the same data gives the same bytes.
+int64_t StreamData(Index& index, const TextSink& sink, const Context& context);
+
+// The same, to a file that appears only once it is whole.
 ExportDataResult ExportData(Index& index, const std::string& output, const Context& context);
 
 }  // namespace rankfold

@@ -92,9 +92,8 @@ std::string ReadIndexId(const std::string& path) {
     std::string id = text.substr(std::min(text.size(), FormatText("").size() - 1), kIdSize);
     if (text == FormatText(id)) return id;
   } else if (!Exists(RevisionPath(path)) || Exists(path + "/" + kUnfinishedFormat)) {
-    throw NotFoundError(
-        "{} {}: make one with rankfold ingest", path,
-        Exists(path) ? "is not a rankfold index" : "does not exist, so is no index");
+    if (Exists(path)) throw NotFoundError("{} is not a rankfold index", path);
+    throw NotFoundError("there is no index at {}: make one with rankfold ingest", path);
   }
   throw CorruptionError("{}/format is missing or damaged: restore the index from a backup", path);
 }

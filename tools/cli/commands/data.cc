@@ -46,8 +46,12 @@ void RunExport(ExportOptions& options, Call& call) {
     call.output.Print(ExportFactors(*index.snapshot(), options.output, call.context));
     return;
   }
-  const ExportDataResult result = ExportData(index, options.output, call.context);
-  if (options.output != "-") call.output.Print(result);
+  if (options.output == "-") {
+    const auto print = [&](std::string_view lines) { call.output.Text() += lines; };
+    StreamData(index, print, call.context);
+    return;
+  }
+  call.output.Print(ExportData(index, options.output, call.context));
 }
 
 }  // namespace
