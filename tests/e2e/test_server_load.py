@@ -3,6 +3,7 @@
 import fcntl
 import http.client
 import itertools
+import os
 import random
 import resource
 import select
@@ -11,9 +12,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-import numpy as np
 import pytest
-from daemon import SOAK, Daemon, build_shop, stored_pairs
+from daemon import SOAK, Daemon, build_shop, eventually, stored_pairs
 
 MANUAL = ("--rebuild-after", 0)
 
@@ -129,23 +129,37 @@ def test_writes_that_wait_for_the_lease_hold_no_query_up(rankfold):
     assert SOAK or written == 70
 
 
-def test_a_slow_query_holds_no_other_up(rankfold):
-    np.save(rankfold.directory / "rows.npy", np.random.default_rng(1).normal(size=(10_000, 32)))
-    rankfold.run("ingest", "matrix", "rows", "rows.npy")
-    rankfold.run("build", "rows", "--rank", 16)
-    with Daemon(rankfold, "rows", "--threads", 1) as rows:
-        slow = rows.client()
-        slow.get("/healthz")
-        slow.connection.request("GET", "/v1/similar?row=1&top=9000&diversity=0.5")
-        for _ in range(3):
-            assert len(rows.ids("/v1/similar", row=2)) == 10
-        assert is_unanswered(slow)
-        assert slow.connection.getresponse().status == 200
+def test_a_query_that_is_stuck_holds_no_other_request_up(rankfold):
+    """To open a pipe waits for its other end, which stands in for a disk that stalls."""
+    revision, saved = rankfold.directory / "shop/revision", rankfold.directory / "saved"
+    with Daemon(rankfold, build_shop(rankfold), "--threads", 1) as shop:
+        stuck, pipe = shop.client(), rankfold.directory / "pipe"
+        os.link(revision, saved)
+        os.mkfifo(pipe)
+        os.link(pipe, rankfold.directory / "other")
+        os.replace(rankfold.directory / "other", revision)
+        time.sleep(0.3)
+        stuck.connection.request("GET", "/v1/recommend?user=u1")
+        try:
+            for _ in range(3):
+                assert "running" in shop.get("/v1/build")
+                assert "at least 1" in shop.error(400, "GET", "/v1/titles?top=0")
+            assert is_unanswered(stuck)
+        finally:
+            os.replace(saved, revision)
+            os.close(os.open(pipe, os.O_RDWR))
+        stuck.connection.getresponse().read()
+        eventually(lambda: shop.send("GET", "/v1/recommend", status=None).status == 200)
 
 
 def test_memory_stays_flat(rankfold):
     """A leak of the smallest allocation, 32 bytes, for each request would show."""
-    asks = [b"/v1/recommend?user=u1", b"/v1/similar?item=a1", b"/v1/similar?item=%d", b"/none%d"]
+    asks = [
+        b"/v1/recommend?user=u1&exclude=%d",
+        b"/v1/similar?item=a1",
+        b"/v1/similar?item=%d",
+        b"/%d",
+    ]
     count = 1_000_000 if SOAK else 60_000
     numbers = itertools.count()
 
@@ -158,6 +172,6 @@ def test_memory_stays_flat(rankfold):
                 assert connection.makefile("rb").read().count(b"HTTP/1.1 200") == 100
         return shop.metrics()["process_resident_memory_bytes"]
 
-    with Daemon(rankfold, build_shop(rankfold), "--threads", 2) as shop:
-        warm = ask(6000)
+    with Daemon(rankfold, build_shop(rankfold), "--threads", 2, "--cache", 1) as shop:
+        warm = ask(20_000)
         assert ask(count) - warm < 1_000_000

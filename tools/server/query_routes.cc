@@ -3,7 +3,9 @@
 #include "api/recommend.h"
 #include "api/search.h"
 #include "api/similar.h"
+#include "api/snapshot.h"
 #include "api/titles.h"
+#include "tools/server/answer_cache.h"
 #include "tools/server/limits.h"
 #include "tools/server/rebuilder.h"
 #include "tools/server/verb_route.h"
@@ -72,22 +74,36 @@ void AppendBatch(std::string& out, size_t count, const std::function<void(size_t
 }
 
 template <class Options, class Result>
+std::string AnswerQueries(const Snapshot& snapshot, const Request& request, const Context& context,
+                          QueryVerb<Options, Result> verb) {
+  const std::vector<Options> queries = ReadQueries<Options>(request);
+  Demand demand;
+  for (const Options& query : queries) demand.Add(query);
+  demand.Check();
+  std::string json;
+  json.reserve(1000);
+  const auto append = [&](size_t index) {
+    verb(snapshot, queries[index], context,
+         [&](const Result& result) { AppendJson(json, result); });
+  };
+  IsBatch(request) ? AppendBatch(json, queries.size(), append) : append(0);
+  json += '\n';
+  return json;
+}
+
+template <class Options, class Result>
 void AddQuery(std::vector<Route>& routes, Daemon& daemon, std::string_view path,
               std::string_view summary, QueryVerb<Options, Result> verb) {
   const auto respond = [&daemon, verb](const Request& request) {
-    const std::vector<Options> queries = ReadQueries<Options>(request);
-    Demand demand;
-    for (const Options& query : queries) demand.Add(query);
-    demand.Check();
     const std::shared_ptr<const Snapshot> snapshot = daemon.rebuilder.Ready();
-    Response response;
-    response.body.reserve(1000);
-    const auto append = [&](size_t index) {
-      verb(*snapshot, queries[index], daemon.context,
-           [&](const Result& result) { AppendJson(response.body, result); });
-    };
-    IsBatch(request) ? AppendBatch(response.body, queries.size(), append) : append(0);
-    response.body += '\n';
+    const uint64_t revision = snapshot->store().revision();
+    // No URL holds a space.
+    std::string key = request.path + '?' + request.query + ' ' + request.body;
+    if (std::optional<std::string> known = daemon.answers.Find(revision, key)) {
+      return Response{200, std::move(*known)};
+    }
+    Response response{200, AnswerQueries(*snapshot, request, daemon.context, verb)};
+    daemon.answers.Add(revision, std::move(key), response.body);
     return response;
   };
   Route route = Described<Options, Result>(

@@ -14,6 +14,7 @@
 
 namespace rankfold {
 
+class AnswerCache;
 class Metrics;
 class Rebuilder;
 
@@ -23,6 +24,7 @@ struct Daemon {
   Rebuilder& rebuilder;
   Metrics& metrics;
   const Access& access;
+  AnswerCache& answers;
   Context context{.threads = 1};
 };
 

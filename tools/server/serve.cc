@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "api/json.h"
+#include "tools/server/answer_cache.h"
 #include "tools/server/http_server.h"
 #include "tools/server/limits.h"
 #include "tools/server/metrics.h"
@@ -48,7 +49,8 @@ void Serve(const std::string& path, const ServeOptions& options, const Context& 
   });
   Rebuilder rebuilder(index, context.threads, options.read_only ? 0 : options.rebuild_after);
   Metrics metrics([&] { return server.connections(); });
-  Daemon daemon{index, rebuilder, metrics, access};
+  AnswerCache answers(static_cast<size_t>(options.cache) << 20);
+  Daemon daemon{index, rebuilder, metrics, access, answers};
   Router router(daemon);
 
   spdlog::info("serving {} at {}", ToJson(path), server.url());

@@ -18,6 +18,7 @@ struct ServeOptions {
   bool read_only = false;
   std::vector<std::string> allow_host;
   std::optional<int64_t> rebuild_after;
+  int64_t cache = 8;
   int64_t max_connections = 10'000;
   int64_t max_body = 16;
   double timeout = 30;
@@ -38,6 +39,11 @@ struct ServeOptions {
                                        "(default: a tenth of the rows or columns)",
                                .value = "N",
                                .min = 0});
+    visit(self.cache, {.name = "cache",
+                       .help = "memory for the answers given since the last write",
+                       .value = "MIB",
+                       .min = 0,
+                       .max = 1e6});
     visit(self.max_connections, {.name = "max_connections",
                                  .help = "how many may be open at once",
                                  .value = "N",

@@ -1,4 +1,7 @@
-"""Recommendations over HTTP under wrk: `rankfold serve` beside implicit behind FastAPI."""
+"""Recommendations over HTTP under wrk: `rankfold serve` beside implicit behind FastAPI.
+
+rankfold's cache is off, so that both sides compute every answer.
+"""
 
 import http.client
 import json
@@ -50,6 +53,9 @@ class Load:
 
 def fit_als(matrix: Path, folder: Path) -> Callable[[], None]:
     from implicit.cpu.als import AlternatingLeastSquares
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1, "blas")  # as implicit asks
 
     def fit() -> None:
         model = AlternatingLeastSquares(factors=DIMENSIONS, iterations=3, random_state=1)
@@ -135,7 +141,14 @@ def run(bench: Bench) -> Iterator[Table]:
             ("rankfold, default", []),
         ]:
             (built,) = bench.rankfold("build", "index", *flags).result
-            command = [str(BINARY), "serve", "index", "--quiet", f"--threads={bench.threads}"]
+            command = [
+                str(BINARY),
+                "serve",
+                "index",
+                "--quiet",
+                "--cache=0",
+                f"--threads={bench.threads}",
+            ]
             with serving(bench, command) as port:
                 load = measure(bench, label, port, users)
             rows.append((label, built["model"]["dimensions"], load))
