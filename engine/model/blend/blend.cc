@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/linalg/dense.h"
+#include "engine/linalg/kernels.h"
 #include "engine/model/blend/evidence.h"
 #include "engine/model/blend/item.h"
 #include "engine/model/blend/least_squares.h"
@@ -81,24 +82,38 @@ BlendSummary ChooseSummary(const Dataset& dataset, const Model& model, const Mod
   return tuned ? *tuned : FixedSummary(model, most_dimensions);
 }
 
-void PlaceEmbeddings(const Svd& svd, Model& model) {
-  const std::span<const uint32_t> counts = model.columns.counts.Read();
+// The directions that the ridge left in use: (sum of eigenvalues)^2 / sum of their squares.
+double DirectionsInUse(MatrixView<const float> factors) {
+  const Matrix<double> gramian = Gramian(factors);
+  double trace = 0;
+  for (size_t k = 0; k < gramian.rows(); ++k) trace += gramian(k, k);
+  const std::span<const double> all(gramian.data(), gramian.size());
+  return trace > 0 ? trace * trace / Dot(all, all) : 0;
+}
+
+Vectors SingularEmbedding(const Svd& svd) {
   std::vector<double> roots = svd.singular_values;
   for (double& root : roots) root = std::sqrt(root);
-  Matrix<float> embedding(counts.size(), roots.size());
-  std::vector<float> scales(counts.size());
-  for (size_t item = 0; item < counts.size(); ++item) {
+  Matrix<float> embedding(svd.right.rows(), roots.size());
+  for (size_t item = 0; item < embedding.rows(); ++item) {
     for (size_t k = 0; k < roots.size(); ++k) {
       embedding(item, k) = static_cast<float>(svd.right(item, k) * roots[k]);
     }
-    scales[item] =
-        SimilarityScale(embedding.Row(item), counts[item], model.blend.scale.typical_item);
   }
-  model.columns.embedding = Vectors::Own(std::move(embedding));
+  return Vectors::Own(std::move(embedding));
+}
+
+void ScaleSimilarities(Model& model) {
+  const std::span<const uint32_t> counts = model.columns.counts.Read();
+  std::vector<float> scales(counts.size());
+  for (size_t item = 0; item < counts.size(); ++item) {
+    scales[item] = SimilarityScale(model.columns.Embedding().Row(item), counts[item],
+                                   model.blend.scale.typical_item);
+  }
   model.columns.scales = Array<float>::Own(std::move(scales));
 }
 
-// Sets the items' traits, factors and links.
+// Sets the items' traits, factors, links and embedding.
 void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& context, Model& model) {
   const BlendSettings& settings = model.summary.top_n->settings;
   const ItemLayout layout{settings, evidence.scale};
@@ -107,6 +122,11 @@ void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& conte
   if (settings.factors > 0) {
     fit = FitLeastSquares(evidence, svd, LeastSquaresOptions::From(settings, model.options.seed),
                           context);
+  }
+  // Least squares tells items apart better than the SVD does, unless little of it is left.
+  constexpr double kEnoughDirections = 40;
+  if (settings.factors == 0 || DirectionsInUse(fit.items) < kEnoughDirections) {
+    model.columns.embedding = SingularEmbedding(svd);
   }
   Matrix<float> factors(items, settings.factors + settings.spectral_rank);
   Copy(fit.items.View(), factors.View());
@@ -151,7 +171,7 @@ void PlaceItems(const Dataset& dataset, size_t rank, const Context& context, Mod
   model.summary.Describe(svd);
   model.summary.dimensions = settings.factors + settings.spectral_rank;
   PlaceSignals(evidence, svd, context, model);
-  PlaceEmbeddings(svd, model);
+  ScaleSimilarities(model);
 }
 
 void PlaceUsers(const Dataset& dataset, const Context& context, Model& model) {

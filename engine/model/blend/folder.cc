@@ -34,7 +34,8 @@ class BlendFolder final : public Folder {
         preference_(model),
         factors_(settings_.factors),
         rank_(settings_.spectral_rank),
-        user_width_(std::min<size_t>(64, model.columns.embedding.width)) {}
+        user_width_(std::min<size_t>(64, model.columns.Embedding().width)),
+        has_embedding_(!model.columns.embedding.empty()) {}
 
   Query Ask(const Space& columns, History history) const override {
     WeighedHistory weighed = Weigh(columns, history);
@@ -108,15 +109,16 @@ class BlendFolder final : public Folder {
 
     Placement item{.count = static_cast<uint32_t>(entries.size()),
                    .factors = ItemFactors(entries, strengths, degree),
-                   .embedding = SingularRow(together, degree),
                    .traits = {traits.degree, traits.boost}};
-    const std::span<const float> spectral = std::span(item.embedding).first(rank_);
-    item.factors.insert(item.factors.end(), spectral.begin(), spectral.end());
+    const std::vector<float> singular = SingularRow(together, degree);
+    item.factors.insert(item.factors.end(), singular.data(), singular.data() + rank_);
     layout_.ScaleFactors(traits, item.factors);
-    for (size_t k = 0; k < item.embedding.size(); ++k) {
-      item.embedding[k] *= static_cast<float>(std::sqrt(model_.summary.singular_values[k]));
+    for (size_t k = 0; has_embedding_ && k < singular.size(); ++k) {
+      const double root = std::sqrt(model_.summary.singular_values[k]);
+      item.embedding.push_back(singular[k] * static_cast<float>(root));
     }
-    item.scale = SimilarityScale(item.embedding, entries.size(), scale_.typical_item);
+    item.scale = SimilarityScale(has_embedding_ ? item.embedding : item.factors, entries.size(),
+                                 scale_.typical_item);
     if (settings_.neighbour_weight > 0) item.links = ItemLinks(together, degree, entries.size());
     return item;
   }
@@ -203,8 +205,9 @@ class BlendFolder final : public Folder {
     std::vector<float> weights = preference_.Opinions(history, settings_);
     const float user_degree = DegreeOf(weights) + DegreeScale::kDamping;
     for (size_t i = 0; i < history.size(); ++i) {
-      const float degree = ItemTraits::Read(columns.Traits(history[i].position)).degree;
-      weights[i] /= std::sqrt(user_degree * (degree + DegreeScale::kDamping));
+      const ItemTraits traits = ItemTraits::Read(columns.Traits(history[i].position));
+      weights[i] /= std::sqrt(user_degree * (traits.degree + DegreeScale::kDamping));
+      if (!has_embedding_) weights[i] /= traits.boost;
     }
     return weights;
   }
@@ -228,18 +231,21 @@ class BlendFolder final : public Folder {
     return ItemTraits::Read(model_.columns.traits.Row(item));
   }
 
-  // Its row of V, from V = N'N V S^-2.
+  // Its row of V, from V = N'N V S^-2, as far as the embedding or else the factors hold V.
   std::vector<float> SingularRow(const SparseVector& together, float degree) const {
-    const Vectors& embedding = model_.columns.embedding;
-    std::vector<float> row(embedding.width);
+    const Vectors& stored = model_.columns.Embedding();
+    const size_t first = has_embedding_ ? 0 : factors_;
+    std::vector<float> row(stored.width - first);
     for (size_t i = 0; i < together.indices.size(); ++i) {
-      const Position other = together.indices[i];
-      const float degrees =
-          (degree + DegreeScale::kDamping) * (FittedTraits(other).degree + DegreeScale::kDamping);
-      Axpy(together.values[i] / std::sqrt(degrees), embedding.Row(other), row);
+      const ItemTraits other = FittedTraits(together.indices[i]);
+      float weight = together.values[i] / std::sqrt((degree + DegreeScale::kDamping) *
+                                                    (other.degree + DegreeScale::kDamping));
+      if (!has_embedding_) weight /= other.boost * scale_.Reach(other.degree);
+      Axpy(weight, stored.Row(together.indices[i]).subspan(first), row);
     }
+    const double power = has_embedding_ ? -2.5 : -2;
     for (size_t k = 0; k < row.size(); ++k) {
-      row[k] *= static_cast<float>(std::pow(model_.summary.singular_values[k], -2.5));
+      row[k] *= static_cast<float>(std::pow(model_.summary.singular_values[k], power));
     }
     return row;
   }
@@ -294,6 +300,7 @@ class BlendFolder final : public Folder {
   size_t factors_;
   size_t rank_;
   size_t user_width_;
+  bool has_embedding_;
 };
 
 }  // namespace

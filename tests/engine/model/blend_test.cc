@@ -221,6 +221,23 @@ TEST_CASE("a new item is placed where a fitted item with its users is") {
   }
 }
 
+TEST_CASE("factors with many directions in use serve as the embedding") {
+  const Dataset dataset = PlantedEvents();
+  BlendSettings settings = kEverything;
+  settings.factors = 64;
+  settings.ridge = 6;
+  const Model model = FitWith(dataset, settings);
+  REQUIRE(model.columns.embedding.empty());
+  const Placement placed = PlaceTwin(dataset, model, 3);
+  const std::span<const float> fitted = model.columns.factors.Row(3);
+  CHECK(Cosine(placed.factors, fitted) > 0.95);
+  CHECK(placed.scale == Approx(model.columns.scales[3]).epsilon(0.15));
+  // The new item adds 1 to each of its users' damped degrees, which are about 25.
+  for (size_t k = 64; k < fitted.size(); ++k) {
+    CHECK(placed.factors[k] == Approx(fitted[k]).epsilon(0.06).margin(2e-3));
+  }
+}
+
 TEST_CASE("shares add up to scores, with dislikes and new items") {
   const Dataset dataset = PlantedEvents();
   const Model model = FitWith(dataset, kEverything);
