@@ -85,9 +85,10 @@ Evaluation EvaluateUsers(const Index& index, const EvaluateOptions& options,
   if (!options.queries.empty() || !options.qrels.empty()) {
     throw UsageError("--queries and --qrels are for text: use --test or --split");
   }
-  if (options.split && !options.test.empty()) throw UsageError("give --test or --split, not both");
+  if (options.split && options.HasTestRows()) throw UsageError("give --test or --split, not both");
   const HeldOut held = HoldOut(index, options, context);
-  if (held.by_user.empty()) throw InputError("{}: has no test rows", options.test);
+  if (held.by_user.empty())
+    throw InputError("{}: has no test rows", options.test_rows ? "test" : options.test);
   const Snapshot& snapshot = *held.snapshot;
   const bool ratings = snapshot.kind() == Kind::kRatings;
   Evaluation evaluation{.baseline_name = ratings ? "popularity and the mean" : "popularity",
@@ -129,7 +130,7 @@ Evaluation EvaluateUsers(const Index& index, const EvaluateOptions& options,
 
 Evaluation EvaluateSearch(const Index& index, const EvaluateOptions& options,
                           const Context& context) {
-  if (options.queries.empty() || options.qrels.empty() || !options.test.empty() || options.split) {
+  if (options.queries.empty() || options.qrels.empty() || options.HasTestRows() || options.split) {
     throw UsageError("a text index is evaluated on --queries FILE and --qrels FILE");
   }
   std::map<std::string, std::string> texts;

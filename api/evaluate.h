@@ -9,6 +9,7 @@
 
 #include "api/index.h"
 #include "engine/base/fields.h"
+#include "storage/formats/batch.h"
 #include "storage/formats/read_options.h"
 
 namespace rankfold {
@@ -18,6 +19,7 @@ constexpr std::array<std::string_view, 2> EnumNames(Split /*unused*/) { return {
 
 struct EvaluateOptions {
   std::string test;
+  const EntryBatch* test_rows = nullptr;  // for a caller that has them in memory
   std::string queries;
   std::string qrels;
   std::optional<Split> split;
@@ -25,6 +27,8 @@ struct EvaluateOptions {
   std::optional<int64_t> top;
   int64_t seed = 1;
   ReadOptions read;
+
+  bool HasTestRows() const { return !test.empty() || test_rows != nullptr; }
 
   static void Fields(auto& self, auto&& visit) {
     const auto file = [&](auto& member, std::string_view name, std::string_view help) {

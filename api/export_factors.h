@@ -15,8 +15,7 @@ struct ExportedFactors {
   static void Fields(auto& self, auto&& visit) { visit(self.files, {.name = "files"}); }
 };
 
-// Makes the folder `output` if need be. Rows and columns are in the order in which their ids first
-// arrived, which for a matrix is its own. docs/queries.md lists the files.
+// Makes the folder `output` if need be, with a file for each part of ReadFactors.
 ExportedFactors ExportFactors(const Snapshot& snapshot, const std::string& output,
                               const Context& context);
 

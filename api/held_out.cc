@@ -52,13 +52,15 @@ std::vector<bool> SplitStored(const Dataset& dataset, const EvaluateOptions& opt
 
 void ReadTestRows(Kind kind, const EvaluateOptions& options, const Context& context,
                   HeldOut& held) {
-  ReadEntries(options.test, kind, options.read, context, [&](const EntryBatch& batch) {
+  const auto add = [&](const EntryBatch& batch) {
     for (size_t i = 0; i < batch.size(); ++i) {
       held.by_user[std::string(batch.rows[i])].push_back(
           {std::string(batch.columns[i]), batch.values[i],
            batch.times.empty() ? kNoTime : batch.times[i]});
     }
-  });
+  };
+  if (options.test_rows != nullptr) return add(*options.test_rows);
+  ReadEntries(options.test, kind, options.read, context, add);
 }
 
 // Flags the test rows that the index holds, and returns their user and item numbers in order. A
@@ -141,7 +143,7 @@ HeldOut HoldOut(const Index& index, const EvaluateOptions& options, const Contex
   const std::shared_ptr<const StoreView> view = index.directory().View();
   HeldOut held;
   std::vector<std::pair<Number, Number>> stored;
-  if (!options.test.empty()) {
+  if (options.HasTestRows()) {
     ReadTestRows(view->kind(), options, context, held);
     if (view->model() != nullptr) held.snapshot = index.snapshot();
     stored = FindStored(held.snapshot ? held.snapshot->store() : *view, held);
@@ -155,8 +157,8 @@ HeldOut HoldOut(const Index& index, const EvaluateOptions& options, const Contex
     }
   }
   Dataset dataset = view->Load(context);
-  dataset = dataset.Without(options.test.empty() ? SplitStored(dataset, options, held)
-                                                 : MarkPairs(dataset, stored));
+  dataset = dataset.Without(!options.HasTestRows() ? SplitStored(dataset, options, held)
+                                                   : MarkPairs(dataset, stored));
   if (held.by_user.empty() || dataset.matrix.values.empty()) {
     throw StateError("there is too little data to both fit a model and test it");
   }

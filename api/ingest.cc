@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "storage/formats/entries.h"
+#include "storage/formats/in_memory.h"
 #include "storage/formats/records.h"
 #include "storage/index_directory.h"
 #include "storage/layout.h"
@@ -24,14 +25,17 @@ void CheckIngestOptions(IngestKind kind, const std::vector<std::string>& paths,
   }
 }
 
-void ReadEntryFile(const std::string& path, Kind kind, const ReadOptions& options,
+void ReadEntryFile(const std::string& path, Kind kind, const IngestOptions& options,
                    const Context& context, Transaction& transaction, IngestResult& result) {
   std::vector<Record> items;
   transaction.BeginSource();
-  const FileSummary file = ReadEntries(path, kind, options, context, [&](const EntryBatch& batch) {
+  const EntrySink add = [&](const EntryBatch& batch) {
     transaction.Add(batch);
     items.insert(items.end(), batch.items.begin(), batch.items.end());
-  });
+  };
+  const FileSummary file = options.entries != nullptr
+                               ? ReadBatch(path, *options.entries, context, add)
+                               : ReadEntries(path, kind, options.read, context, add);
   result.files.push_back(file);
   // Only events without times could count twice: all else replaces what it repeats.
   const std::string_view hash(reinterpret_cast<const char*>(&file.content_hash),
@@ -80,7 +84,7 @@ IngestResult Ingest(const std::string& index_path, IngestKind kind,
       ReadRecordFiles(paths, options.read, context, transaction, result);
     } else {
       for (const std::string& path : paths) {
-        ReadEntryFile(path, static_cast<Kind>(kind), options.read, context, transaction, result);
+        ReadEntryFile(path, static_cast<Kind>(kind), options, context, transaction, result);
       }
     }
     if (options.replace && result.read == 0) {

@@ -10,6 +10,7 @@
 
 #include "engine/base/context.h"
 #include "engine/base/fields.h"
+#include "storage/formats/batch.h"
 #include "storage/formats/read_options.h"
 #include "storage/formats/summary.h"
 
@@ -27,6 +28,8 @@ struct IngestOptions {
   bool replace = false;
   bool sync = false;
   bool dry_run = false;
+  // For a caller that has the entries in memory. The one path then only names them.
+  const EntryBatch* entries = nullptr;
 
   static void Fields(auto& self, auto&& visit) {
     ReadOptions::Fields(self.read, visit);

@@ -1,9 +1,8 @@
 #include "api/predict.h"
 
-#include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "api/pairs.h"
 #include "api/snapshot.h"
 #include "storage/formats/entries.h"
 
@@ -19,36 +18,6 @@ const Predictor& PredictorOf(const Snapshot& snapshot) {
   }
   throw UsageError("a model with --weighting {} cannot predict: build it without that option",
                    NameOf(snapshot.model().summary.weighting));
-}
-
-// Folds each user in once, however the pairs are ordered.
-std::vector<PredictedRating> PredictPairs(const Snapshot& snapshot, const Strings& users,
-                                          const Strings& items, const Context& context) {
-  std::vector<size_t> order(users.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t pair) { return users[pair]; });
-  std::vector<size_t> starts;
-  for (size_t i = 0; i < order.size(); ++i) {
-    if (i == 0 || users[order[i]] != users[order[i - 1]]) starts.push_back(i);
-  }
-  starts.push_back(order.size());
-
-  std::vector<PredictedRating> predictions(order.size());
-  context.ParallelFor(starts.size() - 1, 16, [&](size_t begin, size_t end, int /*thread*/) {
-    for (size_t group = begin; group < end; ++group) {
-      const auto pairs = std::span(order).subspan(starts[group], starts[group + 1] - starts[group]);
-      const std::string user(users[pairs[0]]);
-      std::vector<std::string_view> wanted;
-      for (const size_t pair : pairs) wanted.push_back(items[pair]);
-      std::vector<PredictedRating> of_user =
-          PredictRatings(snapshot, ReadProfile(snapshot, {.user = user}, context).history, wanted);
-      for (size_t i = 0; i < pairs.size(); ++i) {
-        predictions[pairs[i]] = std::move(of_user[i]);
-        predictions[pairs[i]].user = user;
-      }
-    }
-  });
-  return predictions;
 }
 
 }  // namespace
@@ -70,6 +39,20 @@ std::vector<PredictedRating> PredictRatings(const Snapshot& snapshot, History hi
                        .basis = targets[i] && !history.empty() ? Basis::kModel : Basis::kAverage});
   }
   return ratings;
+}
+
+std::vector<PredictedRating> PredictPairs(const Snapshot& snapshot, const Strings& users,
+                                          const Strings& items, const Context& context) {
+  PredictorOf(snapshot);
+  std::vector<PredictedRating> predictions(users.size());
+  ForEachUser(snapshot, users, items, context, [&](const UserPairs& own) {
+    std::vector<PredictedRating> ratings = PredictRatings(snapshot, own.history, own.items);
+    for (size_t i = 0; i < own.pairs.size(); ++i) {
+      ratings[i].user = users[own.pairs[i]];
+      predictions[own.pairs[i]] = std::move(ratings[i]);
+    }
+  });
+  return predictions;
 }
 
 void Predict(const Snapshot& snapshot, const PredictOptions& options, const Context& context,

@@ -52,6 +52,10 @@ struct PredictedRating {
 std::vector<PredictedRating> PredictRatings(const Snapshot& snapshot, History history,
                                             std::span<const std::string_view> items);
 
+// One prediction for each user and the item beside it.
+std::vector<PredictedRating> PredictPairs(const Snapshot& snapshot, const Strings& users,
+                                          const Strings& items, const Context& context);
+
 // `sink` gets the predictions in the order of their pairs, on the calling thread.
 void Predict(const Snapshot& snapshot, const PredictOptions& options, const Context& context,
              const std::function<void(const PredictedRating&)>& sink);

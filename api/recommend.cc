@@ -39,14 +39,17 @@ void Recommend(const Snapshot& snapshot, const RecommendOptions& options, const 
     throw UsageError("this index holds text: use search, or similar --doc");
   }
   const bool one = options.profile.user || options.profile.HasTastes();
-  const bool from_file = !options.users.empty();
-  if (int{one} + int{from_file} + int{options.all} > 1) {
+  const bool listed = !options.users.empty() || options.user_list;
+  if (int{one} + int{listed} + int{options.all} > 1) {
     throw UsageError("give a user or tastes, or --users, or --all, but not two of them");
   }
   std::vector<std::string> users;
   std::vector<Position> rows;
   Profile profile;
-  if (from_file) {
+  if (options.user_list) {
+    for (size_t i = 0; i < options.user_list->size(); ++i)
+      users.emplace_back((*options.user_list)[i]);
+  } else if (listed) {
     users = ReadIds(options.users, Axis::kRows, context);
   } else if (options.all) {
     rows = snapshot.Positions(Axis::kRows);
@@ -57,7 +60,7 @@ void Recommend(const Snapshot& snapshot, const RecommendOptions& options, const 
 
   const auto history_of = [&](size_t index) {
     if (options.all) return snapshot.ReadHistory(rows[index]);
-    if (from_file) return ReadProfile(snapshot, {.user = users[index]}, context).history;
+    if (listed) return ReadProfile(snapshot, {.user = users[index]}, context).history;
     return std::move(profile.history);
   };
   const auto ask = [&](size_t index) {

@@ -6,12 +6,14 @@
 #include "api/answer.h"
 #include "api/index.h"
 #include "api/profile.h"
+#include "engine/base/strings.h"
 
 namespace rankfold {
 
 struct RecommendOptions {
   ProfileOptions profile;
   std::string users;
+  std::optional<Strings> user_list;  // for a caller that has them in memory
   bool all = false;
   bool include_seen = false;
   ListOptions list;

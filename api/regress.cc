@@ -26,11 +26,10 @@ std::string ShortList(std::span<const std::string> names) {
 
 RegressionSettings SettingsOf(const RegressOptions& options) {
   RegressionSettings settings{.solver = options.solver, .ridge = options.ridge};
-  if (!absl::SimpleAtod(options.norm, &settings.norm) || !(settings.norm >= 1) ||
-      (settings.norm > 1e6 && std::isfinite(settings.norm))) {
-    throw UsageError("--norm is '{}', but must be inf or a number from 1 to 1000000", options.norm);
+  if (!absl::SimpleAtod(options.norm, &settings.norm)) {
+    throw UsageError("--norm is '{}', but must be inf or a number", options.norm);
   }
-  if (settings.norm != 2 && settings.ridge > 0) throw UsageError("--ridge needs --norm 2");
+  CheckSettings(settings);
   return settings;
 }
 

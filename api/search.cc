@@ -74,12 +74,17 @@ void Search(const Snapshot& snapshot, const SearchOptions& options, const Contex
     throw UsageError("search needs text, and this index holds {}: use similar{}",
                      NameOf(snapshot.kind()), HasUsers(snapshot.kind()) ? " --title" : "");
   }
-  if (options.text.has_value() != options.queries.empty()) {
+  const bool from_file = !options.queries.empty();
+  if (int{options.text.has_value()} + int{from_file} + int{options.text_list.has_value()} != 1) {
     throw UsageError("give either a text to search for or --queries");
   }
-  const std::vector<QueryText> queries =
-      options.text ? std::vector<QueryText>{{*options.text, *options.text}}
-                   : ReadQueries(options.queries, context);
+  std::vector<QueryText> queries;
+  const auto add = [&](const std::string& text) { queries.push_back({text, text}); };
+  if (from_file) queries = ReadQueries(options.queries, context);
+  if (options.text) add(*options.text);
+  for (size_t i = 0; options.text_list && i < options.text_list->size(); ++i) {
+    add(std::string((*options.text_list)[i]));
+  }
   const auto ask = [&](size_t index) {
     Question question = AskForDocuments(snapshot, queries[index].text, options.snippets);
     question.answer.query = queries[index].id;

@@ -6,12 +6,14 @@
 
 #include "api/answer.h"
 #include "api/index.h"
+#include "engine/base/strings.h"
 
 namespace rankfold {
 
 struct SearchOptions {
   std::optional<std::string> text;
   std::string queries;
+  std::optional<Strings> text_list;  // for a caller that has them in memory
   bool snippets = false;
   ListOptions list;
 

@@ -125,13 +125,15 @@ Question AskForNeighbours(const Snapshot& snapshot, Axis axis, Position position
   return question;
 }
 
-Question AskAboutVector(const Snapshot& snapshot, const std::string& path, Measure measure,
+Question AskAboutVector(const Snapshot& snapshot, const SimilarOptions& options, Measure measure,
                         const Context& context) {
   const Model& model = snapshot.model();
   if (model.summary.method != Method::kSvd) {
     throw UsageError("--vector needs a model built with --method svd");
   }
-  const std::vector<double> values = ReadVector(path, context);
+  const std::string path = options.vector_values ? "vector" : options.vector;
+  const std::vector<double> values =
+      options.vector_values ? *options.vector_values : ReadVector(path, context);
   const std::vector<Position> columns = snapshot.Positions(Axis::kColumns);
   if (values.size() != columns.size()) {
     throw InputError("{}: has {} numbers, but the index has {} {}s", path, values.size(),
@@ -160,7 +162,7 @@ Question AskAboutVector(const Snapshot& snapshot, const std::string& path, Measu
 void Similar(const Snapshot& snapshot, const SimilarOptions& options, const Context& context,
              const AnswerSink& sink) {
   CheckOptions(options);
-  const bool vector = !options.vector.empty();
+  const bool vector = !options.vector.empty() || options.vector_values;
   int subjects_given = int{vector} + int{options.all};
   for (const auto* subject : {&options.item, &options.title, &options.user, &options.doc,
                               &options.term, &options.row, &options.column}) {
@@ -173,7 +175,7 @@ void Similar(const Snapshot& snapshot, const SimilarOptions& options, const Cont
 
   if (vector) {
     const auto ask = [&](size_t /*index*/) {
-      return AskAboutVector(snapshot, options.vector, measure, context);
+      return AskAboutVector(snapshot, options, measure, context);
     };
     return AnswerQuestions(snapshot, {Axis::kRows, measure, 1, ask}, options.list, context, sink);
   }

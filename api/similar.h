@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "api/answer.h"
 #include "api/index.h"
@@ -24,6 +25,7 @@ struct SimilarOptions {
   std::optional<std::string> row;
   std::optional<std::string> column;
   std::string vector;
+  std::optional<std::vector<double>> vector_values;  // for a caller that has them in memory
   bool all = false;
   std::optional<SideName> of;
   std::optional<Metric> metric;

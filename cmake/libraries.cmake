@@ -1,7 +1,9 @@
 # Finds outside libraries, and names the Debian package of any that is missing.
-# An archive is preferred where there is one: loading shared libraries would take most of a lookup.
+# A program gets the archive where there is one, because loading shared libraries would take most of
+# a lookup. The Python module gets the shared library, because archives are not position-independent.
 
 add_link_options(LINKER:--as-needed)
+set(IN_PROGRAM "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
 
 # rankfold_find(NAME PACKAGE HEADER file [SUFFIXES dir...] [LIBRARIES name...]) defines lib::NAME.
 function(rankfold_find name package)
@@ -13,12 +15,14 @@ function(rankfold_find name package)
   endif()
   target_include_directories(lib::${name} INTERFACE ${${name}_INCLUDE_DIR})
   foreach(library IN LISTS ARG_LIBRARIES)
-    find_library(${library}_FILE NAMES lib${library}.a ${library} PATH_SUFFIXES ${ARG_SUFFIXES}
-                 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
-    if(NOT ${library}_FILE)
+    set(places PATH_SUFFIXES ${ARG_SUFFIXES} PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+    find_library(${library}_FOR_PROGRAMS NAMES lib${library}.a ${library} NAMES_PER_DIR ${places})
+    find_library(${library}_FOR_MODULES NAMES ${library} ${places})
+    if(NOT ${library}_FOR_PROGRAMS)
       message(FATAL_ERROR "The library ${library} is missing: install ${package}")
     endif()
-    target_link_libraries(lib::${name} INTERFACE ${${library}_FILE})
+    target_link_libraries(
+      lib::${name} INTERFACE "$<IF:${IN_PROGRAM},${${library}_FOR_PROGRAMS},${${library}_FOR_MODULES}>")
   endforeach()
 endfunction()
 

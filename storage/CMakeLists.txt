@@ -2,9 +2,8 @@ add_subdirectory(formats)
 
 rankfold_package(spdlog libspdlog-dev)
 rankfold_find(xxhash libxxhash-dev HEADER xxhash.h LIBRARIES xxhash)
-# Never the shared library, which registers gflags flags of its own.
 rankfold_find(rocksdb librocksdb-dev HEADER rocksdb/db.h
-              LIBRARIES librocksdb.a snappy z bz2 lz4 zstd)
+              LIBRARIES rocksdb snappy z bz2 lz4 zstd)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(rankfold_storage STATIC ${sources})

@@ -6,6 +6,7 @@ add_library(rankfold_tools STATIC ${sources})
 target_link_libraries(rankfold_tools PUBLIC rankfold_api)
 
 add_subdirectory(web)
+add_subdirectory(python)
 add_subdirectory(server)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cc)

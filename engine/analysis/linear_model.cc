@@ -33,6 +33,14 @@ double Formula::Predict(std::span<const double> coefficients, std::span<const do
   return sum;
 }
 
+void CheckSettings(const RegressionSettings& settings) {
+  if (!(settings.norm >= 1) || (settings.norm > 1e6 && std::isfinite(settings.norm))) {
+    throw UsageError("--norm is '{}', but must be inf or a number from 1 to 1000000",
+                     settings.norm);
+  }
+  if (settings.norm != 2 && settings.ridge > 0) throw UsageError("--ridge needs --norm 2");
+}
+
 Inference Infer(const LinearModel& model, bool intercept) {
   Inference tests{.degrees_of_freedom = model.rows - static_cast<int64_t>(model.rank)};
   const auto residual_degrees = static_cast<double>(tests.degrees_of_freedom);

@@ -33,6 +33,9 @@ struct RegressionSettings {
   double norm = 2;  // from 1 to infinity
 };
 
+// Throws UsageError for a norm out of range, or ridge with a norm other than 2.
+void CheckSettings(const RegressionSettings& settings);
+
 // Column `term` is a sum of multiples of others, which are the earliest that will do.
 struct Dependence {
   size_t term = 0;

@@ -18,6 +18,10 @@ class Strings {
     return {bytes_.data() + begin, ends_[i] - begin};
   }
 
+  // For hashing: all the text, and where each string ends in it.
+  std::string_view bytes() const { return bytes_; }
+  const std::vector<uint64_t>& ends() const { return ends_; }
+
   void Add(std::string_view text) {
     bytes_.append(text);
     ends_.push_back(bytes_.size());

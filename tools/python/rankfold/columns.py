@@ -1,0 +1,199 @@
+"""Turns DataFrames, arrays and sparse matrices into the columns that the engine takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._core import InputError, UsageError
+from .results import Floats
+
+
+def is_frame(data: object) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "to_json")
+
+
+def is_sparse(data: object) -> bool:
+    return hasattr(data, "tocsr") and hasattr(data, "nnz")
+
+
+def is_many(value: object) -> bool:
+    return not isinstance(value, str) and hasattr(value, "__len__")
+
+
+def repeat_singles(*parts: Any) -> list[Any]:
+    """Makes a column of each single value, as long as the others. None stays."""
+    size = next((len(part) for part in parts if is_many(part)), 1)
+    return [part if part is None or is_many(part) else [part] * size for part in parts]
+
+
+def one_dimensional(column: Any, noun: str, dtype: Any = None) -> Any:
+    array = np.asarray(column, dtype)
+    if array.ndim != 1:
+        raise InputError(f"the {noun}s have {array.ndim} dimensions, and must be one column")
+    return array
+
+
+def id_column(column: Any, noun: str) -> Any:
+    """An int64 array or a list. Whole floats, which pandas makes of integers, count as integers."""
+    array = one_dimensional(column, noun, None if hasattr(column, "dtype") else object)
+    if array.dtype.kind == "f":
+        exact = np.abs(array) < 2.0 ** (np.finfo(array.dtype).nmant + 1)
+        refuse(~exact | (array != np.trunc(array)), array, noun, "is not an exact whole number")
+    elif array.dtype.kind not in "iu" or array.dtype == np.uint64:
+        return array.tolist()
+    return np.ascontiguousarray(array, np.int64)
+
+
+def refuse(bad: Any, array: Any, noun: str, cause: str) -> None:
+    if bad.any():
+        place = np.unravel_index(np.argmax(bad), bad.shape)
+        raise InputError(f"row {place[0]}: the {noun} {array[place]} {cause}")
+
+
+def real_numbers(values: Any, noun: str) -> Floats:
+    """Contiguous, finite float64."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biufO":
+        raise InputError(f"the {noun}s are of type {array.dtype}, and must be real numbers")
+    try:
+        array = np.ascontiguousarray(array, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the {noun}s must be real numbers: {error}") from None
+    refuse(~np.isfinite(array), array, noun, "is not a finite number")
+    return array
+
+
+def time_column(column: Any, time_format: str) -> tuple[Any, str]:
+    """Cells for the engine's reader of times, and their format. A missing time is empty."""
+    if getattr(getattr(column, "dtype", None), "tz", None):
+        column = getattr(column, "dt", column).tz_convert(None)
+    array = one_dimensional(column, "time")
+    if array.dtype.kind in "iu":
+        return id_column(array, "time"), time_format
+    if array.dtype.kind == "M":
+        numbers, missing = array.astype("datetime64[ms]").astype(np.int64), np.isnat(array)
+        cells = np.where(missing, "", numbers.astype(str)).tolist() if missing.any() else numbers
+        return cells, "milliseconds"
+    cells = array.astype(str)
+    cells[np.isin(cells, ["nan", "None", "NaT", "<NA>"])] = ""
+    return cells.tolist(), time_format
+
+
+def entries_of_columns(
+    kind: str,
+    users: Any,
+    items: Any,
+    values: Any = None,
+    times: Any = None,
+    *,
+    time_format: str = "",
+) -> _core.Entries:
+    rows = id_column(users, "user")
+    if values is None and kind != "events":
+        raise InputError(f"{kind} need values")
+    numbers = np.ones(len(rows)) if values is None else one_dimensional(values, "value")
+    cells, time_format = ([], "") if times is None else time_column(times, time_format)
+    return _core.Entries(
+        rows, id_column(items, "item"), real_numbers(numbers, "value"), cells, time_format, [], []
+    )
+
+
+class NamedColumns:
+    """Picks columns by the names that files may use, unless an option names one."""
+
+    def __init__(self, table: Any, options: dict[str, Any]) -> None:
+        self.table, self.options = table, options
+        named = [value for key, value in options.items() if key.endswith("_column")]
+        self.free = [name for name in table if name not in named]
+
+    def pick(self, noun: str, role: str, required: bool = False) -> Any:
+        option = f"{noun}_column"
+        name = self.options.pop(option, None)
+        if name is None:
+            ranks = {name: _core.rank_column_name(str(name), role) for name in self.free}
+            best = min((rank for rank in ranks.values() if rank is not None), default=-1)
+            fits = [name for name, rank in ranks.items() if rank == best]
+            if len(fits) > 1:
+                raise InputError(f"each of {fits} could be the {noun}: choose with {option}=")
+            name = fits[0] if fits else "none"
+            self.free = [other for other in self.free if other != name]
+        if name in self.table:
+            return self.table[name]
+        if required or name != "none":
+            raise InputError(f"the columns are {list(self.table)}: name the {noun}s with {option}=")
+        return None
+
+
+def entries_of_table(kind: str, table: Any, options: dict[str, Any]) -> _core.Entries:
+    named = NamedColumns(table, options)
+    users, items = named.pick("user", "user", True), named.pick("item", "item", True)
+    values = named.pick("value", "count" if kind == "events" else "rating", kind != "events")
+    weights = options.pop("event_weight", None)
+    if weights is not None:
+        if kind != "events" or not isinstance(weights, Mapping):
+            raise UsageError("event_weight is for events, as a dict such as {'view': 0.1}")
+        types = np.asarray(named.pick("type", "type", True))
+        factors = np.select([types == name for name in weights], list(weights.values()), 1.0)
+        values = factors if values is None else factors * real_numbers(values, "value")
+    time_format = options.pop("time_format", "")
+    return entries_of_columns(
+        kind, users, items, values, named.pick("time", "time"), time_format=time_format
+    )
+
+
+def canonical_csr(matrix: Any) -> Any:
+    """Sorted and without repeats, which are added up as scipy does. The original is not changed."""
+    from scipy import sparse
+
+    if len(np.shape(matrix)) != 2 or max(np.shape(matrix)) >= 2**32:
+        raise InputError(f"the shape {np.shape(matrix)} is not that of a matrix within 2^32 rows")
+    if not is_sparse(matrix):
+        return sparse.csr_array(real_numbers(matrix, "value"))
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"the values are of type {matrix.dtype}, and must be real numbers")
+    if matrix.format in ("csr", "csc"):
+        # A new object, because scipy trusts what it remembers about the order of indices.
+        try:
+            matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
+            matrix.check_format(full_check=True)
+        except ValueError as error:
+            raise InputError(f"the sparse matrix is malformed: {error}") from None
+    if matrix.format == "csr" and matrix.has_canonical_format:
+        return matrix
+    matrix = matrix.astype(np.float64).tocsr()
+    matrix.sum_duplicates()
+    return matrix
+
+
+def entries_of_matrix(kind: str, matrix: Any, options: dict[str, Any]) -> _core.Entries:
+    labels = (matrix.index, matrix.columns.astype(str)) if is_frame(matrix) else (None, None)
+    matrix = canonical_csr(matrix)
+    places = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices
+    declared, named = [], []
+    for noun, size, place, label in zip(
+        ("row", "column"), matrix.shape, places, labels, strict=True
+    ):
+        given = options.pop(f"{noun}_ids", label)
+        ids = id_column(np.arange(size) if given is None else given, noun)
+        if len(ids) != size or (given is not None and len(set(map(str, ids))) != size):
+            raise InputError(f"{noun}_ids must name each of the {size} {noun}s, all differently")
+        declared.append(ids if kind == "matrix" else [])
+        named.append(np.array(ids, object)[place].tolist() if isinstance(ids, list) else ids[place])
+    values = real_numbers(matrix.data, "value")
+    return _core.Entries(named[0], named[1], values, [], "", declared[0], declared[1])
+
+
+def entries_of(kind: str, data: Any, options: dict[str, Any]) -> _core.Entries:
+    """Takes the options that it uses out of `options`."""
+    if isinstance(data, tuple) and 2 <= len(data) <= 4:
+        return entries_of_columns(kind, *data, time_format=options.pop("time_format", ""))
+    if is_sparse(data) or kind == "matrix":
+        return entries_of_matrix(kind, data, options)
+    if is_frame(data) or isinstance(data, Mapping):
+        return entries_of_table(kind, data, options)
+    raise UsageError(
+        f"{kind} come as a path, a DataFrame, a dict or tuple of columns, or a sparse matrix, "
+        f"not as {type(data).__name__}"
+    )
