@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/base/error.h"
+
 namespace rankfold {
 namespace {
 

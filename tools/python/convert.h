@@ -84,11 +84,11 @@ py::object ToPython(const T& value) {
       }
       object[NameObject(field.name)] = ToPython(member);
     });
-    return std::move(object);
+    return object;
   } else {
     py::list list(value.size());
     for (size_t i = 0; i < value.size(); ++i) list[i] = ToPython(value[i]);
-    return std::move(list);
+    return list;
   }
 }
 
