@@ -1,7 +1,6 @@
 rankfold_package(OpenMP libgomp1)
 rankfold_package(fmt libfmt-dev)
 rankfold_package(absl libabsl-dev)
-rankfold_prefer_archives()
 rankfold_find(eigen libeigen3-dev HEADER Eigen/Core SUFFIXES eigen3)
 rankfold_find(spectra libspectra-dev HEADER Spectra/SymEigsSolver.h)
 rankfold_find(openblas libopenblas-openmp-dev HEADER cblas.h SUFFIXES openblas-openmp
