@@ -100,6 +100,22 @@ def test_a_write_shapes_the_next_answer(shop):
     assert "'new'" in shop.error(404, "DELETE", "/v1/users/new")
 
 
+def test_a_repeated_query_is_never_stale(rankfold, shop):
+    def ask():
+        answers = [shop.post("/v1/recommend?top=3", {"user": user}) for user in ("u1", "u2", "u1")]
+        command = ("recommend", "shop", "--top", 3, "--user")
+        assert answers == [rankfold.json(*command, user) for user in ("u1", "u2", "u1")]
+        return answers[0]["results"]
+
+    first = ask()
+    shop.post("/v1/events", events("u1", first[0]["id"]))
+    second = ask()
+    rankfold.run("build", "shop", "--method", "svd", "--rank", 6)
+    assert first != second != ask()
+    rankfold.run("rollback", "shop")
+    assert ask() == second
+
+
 def test_ids_come_back_byte_for_byte(shop):
     ids = ["007", "7", "7.0", "NA", "a/b c", "9007199254740993", "a+b&c=d%", 'é"\\\n<b>']
     shop.post("/v1/events", [{"user": name, "item": item} for name in ids for item in ["a1", *ids]])

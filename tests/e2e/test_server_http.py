@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import secrets
 import select
 import socket
 
@@ -175,6 +176,12 @@ def test_it_refuses_to_start_open_to_others(rankfold, words, keys):
     message = rankfold.error("serve", "new", "--port", 0, *words, env=keys, status=2, timeout=20)
     assert "RANKFOLD_API_KEY" in message
     assert not (rankfold.directory / "new").exists()
+
+
+def test_beyond_loopback_it_answers_to_any_name_but_only_with_the_key(rankfold):
+    with Daemon(rankfold, "new", "--host", "0.0.0.0", key=secrets.token_hex()) as daemon:
+        daemon.send("GET", "/v1/info", headers={"Host": "shop.example"})
+        daemon.error(401, "GET", "/v1/info", headers={"Authorization": None})
 
 
 def test_a_port_in_use_is_named(rankfold, shop):

@@ -13,7 +13,7 @@ std::optional<std::string> AnswerCache::Find(uint64_t revision, const std::strin
 void AnswerCache::Add(uint64_t revision, std::string query, const std::string& answer) {
   constexpr size_t kOverheadBytes = 160;  // of a slot in the map and two allocations
   const size_t bytes = query.capacity() + answer.size() + kOverheadBytes;
-  if (bytes > max_bytes_ / 100) return;
+  if (bytes > max_bytes_ / 16) return;
   Answers dropped;  // freed after the lock is
   const std::lock_guard lock(mutex_);
   if (revision < revision_) return;

@@ -1,7 +1,6 @@
 // The explorer's page, and the routes that it needs beside the queries.
 #include "api/history.h"
 #include "api/map.h"
-#include "tools/server/rebuilder.h"
 #include "tools/server/verb_route.h"
 #include "tools/web/assets.h"
 
@@ -27,14 +26,19 @@ Response AssetResponse(const Request& request) {
 }  // namespace
 
 std::vector<Route> ExplorerRoutes(Daemon& daemon) {
+  const auto map = [&daemon](const Request& request) {
+    const auto options = ReadOptionsOf<MapOptions>(request);
+    return AnswerOnce(daemon, request, [&](const Snapshot& snapshot) {
+      return ToJson(MapCatalog(snapshot, options)) + '\n';
+    });
+  };
   return {
-      VerbRoute<MapOptions>({.method = "GET",
-                             .path = "/v1/map",
-                             .summary = "Items, documents or rows in the plane, similar ones close",
-                             .lane = Lane::kSlow},
-                            [&](const MapOptions& options) {
-                              return MapCatalog(*daemon.rebuilder.Ready(), options);
-                            }),
+      Described<MapOptions, CatalogMap>(
+          {.method = "GET",
+           .path = "/v1/map",
+           .summary = "Items, documents or rows in the plane, similar ones close",
+           .lane = Lane::kSlow,
+           .respond = map}),
       VerbRoute<HistoryOptions>(
           {.method = "GET", .path = "/v1/users/{user}", .summary = "A user's history"},
           [&](const HistoryOptions& options) {

@@ -95,16 +95,9 @@ template <class Options, class Result>
 void AddQuery(std::vector<Route>& routes, Daemon& daemon, std::string_view path,
               std::string_view summary, QueryVerb<Options, Result> verb) {
   const auto respond = [&daemon, verb](const Request& request) {
-    const std::shared_ptr<const Snapshot> snapshot = daemon.rebuilder.Ready();
-    const uint64_t revision = snapshot->store().revision();
-    // No URL holds a space.
-    std::string key = request.path + '?' + request.query + ' ' + request.body;
-    if (std::optional<std::string> known = daemon.answers.Find(revision, key)) {
-      return Response{200, std::move(*known)};
-    }
-    Response response{200, AnswerQueries(*snapshot, request, daemon.context, verb)};
-    daemon.answers.Add(revision, std::move(key), response.body);
-    return response;
+    return AnswerOnce(daemon, request, [&](const Snapshot& snapshot) {
+      return AnswerQueries(snapshot, request, daemon.context, verb);
+    });
   };
   Route route = Described<Options, Result>(
       {.method = "GET", .path = path, .summary = summary, .respond = respond});
@@ -115,6 +108,20 @@ void AddQuery(std::vector<Route>& routes, Daemon& daemon, std::string_view path,
 }
 
 }  // namespace
+
+Response AnswerOnce(Daemon& daemon, const Request& request,
+                    const std::function<std::string(const Snapshot&)>& compute) {
+  const std::shared_ptr<const Snapshot> snapshot = daemon.rebuilder.Ready();
+  const uint64_t revision = snapshot->store().revision();
+  // No URL holds a space.
+  std::string key = request.path + '?' + request.query + ' ' + request.body;
+  if (std::optional<std::string> known = daemon.answers.Find(revision, key)) {
+    return {200, std::move(*known)};
+  }
+  Response response{200, compute(*snapshot)};
+  daemon.answers.Add(revision, std::move(key), response.body);
+  return response;
+}
 
 std::vector<Route> QueryRoutes(Daemon& daemon) {
   std::vector<Route> routes;

@@ -45,6 +45,10 @@ struct Route {
   std::vector<int> statuses = {200};
 };
 
+// The JSON that `compute` makes of the latest snapshot, or made already for the same request.
+Response AnswerOnce(Daemon& daemon, const Request& request,
+                    const std::function<std::string(const Snapshot&)>& compute);
+
 std::vector<Route> QueryRoutes(Daemon& daemon);
 std::vector<Route> WriteRoutes(Daemon& daemon);
 std::vector<Route> OperationRoutes(Daemon& daemon);

@@ -61,6 +61,7 @@ Lane Router::LaneOf(const Request& request) {
 }
 
 Response Router::Respond(const Request& request) {
+  daemon_.context.LimitBlasThreads();
   try {
     return request.route->respond(request);
   } catch (const UsageError& error) {
