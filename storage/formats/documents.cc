@@ -29,6 +29,14 @@ Record ReadPage(Source& source, PageType type) {
   return {.text = std::move(text)};
 }
 
+// Sentences split at their commas or spaces also make a table, but not one that starts with ids.
+bool LooksLikeProse(const Table& table) {
+  if (table.names().size() == 1 || table.delimiter() == Splitter::kBlanks) return true;
+  const std::vector<std::string_view> ids = table.Sample(0);
+  const auto has_space = [](std::string_view id) { return id.find(' ') != std::string::npos; };
+  return table.delimiter() != "\t" && std::any_of(ids.begin(), ids.end(), has_space);
+}
+
 class DocumentReader {
  public:
   DocumentReader(const std::vector<std::string>& paths, const ReadOptions& options,
@@ -92,7 +100,7 @@ class DocumentReader {
     const size_t width = table.names().size();
     if (width == 0) throw FileError("it is empty");
     if (!table.has_header() && options_.table.delimiter.empty() && options_.text_column.empty() &&
-        (width == 1 || table.delimiter() == Splitter::kBlanks || table.Mostly(0, HasSpaces))) {
+        LooksLikeProse(table)) {
       throw FileError(
           "it is not a table of ids and texts: give --lines if each line is a document");
     }
@@ -116,10 +124,6 @@ class DocumentReader {
       std::string id = numbered ? std::to_string(count) : std::move(record.id);
       Emit(source, std::move(id), std::move(record));
     });
-  }
-
-  static bool HasSpaces(std::string_view cell) {
-    return std::count(cell.begin(), cell.end(), ' ') >= 2;
   }
 
   FileSummary ReadFolder(const std::string& folder) {

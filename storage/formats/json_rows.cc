@@ -33,6 +33,8 @@ size_t FindObjectEnd(std::string_view text) {
 
 bool StartsLikeJson(std::string_view text) {
   SkipAny(text, kJsonSpace);
+  // JSON under a comment or code fence would pass for a table split at its commas.
+  if (text.starts_with("//") || text.starts_with("```") || text.starts_with("# ")) TakeLine(text);
   const bool array = text.starts_with('[');
   if (!array && !text.starts_with('{')) return false;
   text.remove_prefix(1);

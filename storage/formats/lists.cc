@@ -27,7 +27,7 @@ Column FindIdColumn(const Table& table, Axis axis) {
   return table.has_header() ? table.Find("id") : std::nullopt;
 }
 
-// An id may hold anything, so lines are split only under a header that says so.
+// An id may hold anything, so lines are split only under a header, or if they look like ratings.
 bool StartsLikeIdTable(std::string_view text) {
   if (StartsLikeJson(text)) return true;
   std::string first(TakeLine(text).substr(0, kMaxIdBytes));
@@ -39,7 +39,8 @@ bool StartsLikeIdTable(std::string_view text) {
     known += IsKnownName(first.substr(start, end - start)) ? 1 : 0;
     start = end + 1;
   }
-  return cells > 1 && known > 0;
+  const bool rated = cells > 2 && LooksLikeNumber(first.substr(first.find_last_of(",;|") + 1));
+  return rated || (cells > 1 && known > 0);
 }
 
 // Of the many names of columns, only these are not also likely ids.
@@ -99,6 +100,9 @@ std::vector<std::string> ReadIds(const std::string& path, Axis axis, const Conte
     Table table(source);
     if (table.names().empty()) return;
     Column column = FindIdColumn(table, axis);
+    if (!table.has_header() && table.Sample(0).size() == 1 && table.names().size() > 2) {
+      throw FileError("its one line holds several values: give one id a line");
+    }
     if (!table.has_header()) column = axis == Axis::kRows || table.names().size() < 3 ? 0 : 1;
     if (!column) {
       throw FileError("no column is named {}", axis == Axis::kRows ? "user" : "item or id");

@@ -171,6 +171,14 @@ Column FindRowNames(const Table& table, const std::string& flag) {
   return std::nullopt;
 }
 
+bool HoldsOnlyWords(const Table& table, size_t column) {
+  const std::vector<std::string_view> cells = table.Sample(column);
+  const auto starts_a_number = [](std::string_view cell) {
+    return !absl::ascii_isalpha(cell[0]) || LooksLikeNumber(cell);
+  };
+  return cells.size() > 1 && std::none_of(cells.begin(), cells.end(), starts_a_number);
+}
+
 // pandas writes 0,1,2 above a matrix whose columns have no names.
 void RefuseDoubtfulFirstRow(const Table& table) {
   const auto has_point = [](std::string_view cell) { return cell.find('.') != std::string::npos; };
@@ -256,18 +264,31 @@ void ReadWholeMatrix(Source& source, Table& table, const std::string& name_flag,
   };
   std::vector<Numbers> columns;
   absl::flat_hash_set<std::string> seen;
-  for (size_t column = 0; column < table.names().size(); ++column) {
+  size_t width = table.names().size();
+  if (!table.has_header() && width > 1 && table.Sample(width - 1).empty()) --width;
+  for (size_t column = 0; column < width; ++column) {
     if (column == name_column) continue;
+    if (table.has_header() && HoldsOnlyWords(table, column)) {
+      source.Notice(
+          fmt::format("the column {} holds text, and is left out", Excerpt(table.names()[column])));
+      source.summary().unused_columns.push_back(table.names()[column]);
+      continue;
+    }
     std::string name =
         table.has_header() ? table.names()[column] : std::to_string(columns.size() + 1);
     if (!seen.insert(name).second) throw FileError("two columns are named {}", Excerpt(name));
     writer.Declare(Axis::kColumns, name);
     columns.push_back({column, std::move(name), table.StyleOf(column)});
   }
+  if (columns.empty()) throw FileError("none of its columns holds numbers");
   seen.clear();
   size_t count = 0;
   std::vector<double> values;
   table.ForEachRow([&] {
+    table.RefuseTotalRow();
+    if (width < table.names().size() && !table.Cell(width).empty()) {
+      throw InputError("the row has more numbers than those above it");
+    }
     const std::string row =
         name_column ? std::string(table.Cell(*name_column)) : std::to_string(++count);
     values.clear();

@@ -68,7 +68,8 @@ inline std::optional<double> ParseNumber(std::string_view text, NumberStyle styl
 [[noreturn]] void RefuseNumber(std::string_view text, std::string_view noun);
 
 inline double RequireNumber(std::string_view text, std::string_view noun, NumberStyle style = {}) {
-  const std::optional<double> number = ParseNumber(text, style);
+  if (double plain = 0; ParsePlainNumber(text, style, plain)) return plain;
+  const std::optional<double> number = ParseWrittenNumber(text, style);
   if (!number) RefuseNumber(text, noun);
   return *number;
 }

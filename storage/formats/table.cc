@@ -190,6 +190,17 @@ bool Table::Next() {
   }
 }
 
+void Table::RefuseTotalRow() const {
+  if (is_json() || cells_[0].empty() || cells_[0][0] < 'A' ||
+      source_.window().find_first_not_of(" \t\r\n,;|") != std::string_view::npos) {
+    return;
+  }
+  for (const std::string_view label : {"total", "totals", "grand total", "sum"}) {
+    if (!SameName(cells_[0], label)) continue;
+    throw InputError("the last row is a total: remove it, or give --skip-bad-rows");
+  }
+}
+
 JsonType Table::type(size_t column) const {
   if (json_) return json_->type(column);
   return cells_[column].empty() ? JsonType::kNull : JsonType::kString;

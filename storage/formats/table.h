@@ -65,6 +65,9 @@ class Table {
     source_.ForEachRow([&] { return Next() && (visit(), true); });
   }
 
+  // For a table of numbers: throws InputError if the row is the last, and is labelled as a total.
+  void RefuseTotalRow() const;
+
   // Of the current row. In delimited text, an empty cell is null and any other a string.
   JsonType type(size_t column) const;
   std::string_view RawCell(size_t column) const { return cells_[column]; }

@@ -40,6 +40,7 @@ bool TableReader::HoldsNumbers(size_t column) const {
 void TableReader::ForEachRow(const std::function<void()>& visit) {
   state_->source.Locate([&] {
     state_->table->ForEachRow([&] {
+      state_->table->RefuseTotalRow();
       visit();
       ++state_->source.summary().rows;
     });
