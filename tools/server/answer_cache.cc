@@ -1,7 +1,5 @@
 #include "tools/server/answer_cache.h"
 
-#include <utility>
-
 namespace rankfold {
 
 std::optional<std::string> AnswerCache::Find(uint64_t revision, const std::string& query) const {
@@ -10,9 +8,9 @@ std::optional<std::string> AnswerCache::Find(uint64_t revision, const std::strin
   return found == answers_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void AnswerCache::Add(uint64_t revision, std::string query, const std::string& answer) {
+void AnswerCache::Add(uint64_t revision, const std::string& query, const std::string& answer) {
   constexpr size_t kOverheadBytes = 160;  // of a slot in the map and two allocations
-  const size_t bytes = query.capacity() + answer.size() + kOverheadBytes;
+  const size_t bytes = query.size() + answer.size() + kOverheadBytes;
   if (bytes > max_bytes_ / 16) return;
   Answers dropped;  // freed after the lock is
   const std::lock_guard lock(mutex_);
@@ -22,7 +20,7 @@ void AnswerCache::Add(uint64_t revision, std::string query, const std::string& a
     revision_ = revision;
     bytes_ = 0;
   }
-  if (answers_.emplace(std::move(query), answer).second) bytes_ += bytes;
+  if (answers_.emplace(query, answer).second) bytes_ += bytes;
 }
 
 }  // namespace rankfold

@@ -17,7 +17,7 @@ class AnswerCache {
 
   std::optional<std::string> Find(uint64_t revision, const std::string& query) const;
   // A full cache starts again empty, and the common queries are soon back.
-  void Add(uint64_t revision, std::string query, const std::string& answer);
+  void Add(uint64_t revision, const std::string& query, const std::string& answer);
 
  private:
   using Answers = absl::flat_hash_map<std::string, std::string>;

@@ -114,12 +114,12 @@ Response AnswerOnce(Daemon& daemon, const Request& request,
   const std::shared_ptr<const Snapshot> snapshot = daemon.rebuilder.Ready();
   const uint64_t revision = snapshot->store().revision();
   // No URL holds a space.
-  std::string key = request.path + '?' + request.query + ' ' + request.body;
+  const std::string key = request.path + '?' + request.query + ' ' + request.body;
   if (std::optional<std::string> known = daemon.answers.Find(revision, key)) {
     return {200, std::move(*known)};
   }
   Response response{200, compute(*snapshot)};
-  daemon.answers.Add(revision, std::move(key), response.body);
+  daemon.answers.Add(revision, key, response.body);
   return response;
 }
 

@@ -17,12 +17,14 @@ Router::Router(Daemon& daemon) : daemon_(daemon) {
   for (const auto list : {QueryRoutes, WriteRoutes, OperationRoutes, ExplorerRoutes}) {
     for (Route& route : list(daemon)) routes_.push_back(std::move(route));
   }
-  const Response document{200, OpenApiDocument(routes_, daemon.access.needs_key())};
+  const std::string document = OpenApiDocument(routes_, daemon.access.needs_key());
   routes_.push_back({.method = "GET",
                      .path = "/openapi.json",
                      .permission = Permission::kPublic,
                      .lane = Lane::kInstant,
-                     .respond = [document](const Request& /*request*/) { return document; }});
+                     .respond = [document](const Request& /*request*/) {
+                       return Response{200, document};
+                     }});
   for (Route& route : PageRoutes()) routes_.push_back(std::move(route));
   for (const Route& route : routes_) daemon.metrics.Declare(route);
 }
