@@ -153,7 +153,7 @@ PUBLISHED = {
     "movielens 1m": ("6::042::3.5::1125964800\n", ("6", "042", 3.5, DAY)),
     "netflix": ("1:\n9,5,2004-01-01\n42:\n6,3,2005-09-06\n", ("6", "42", 3, DAY)),
     "amazon 2014": (
-        '{"reviewerID": "A6", "asin": "042", "reviewerName": "N", "helpful": [0, 0], "overall": 3.0,'
+        '{"reviewerID": "A6", "asin": "042", "reviewerName":"N","helpful": [0, 0], "overall": 3.0,'
         ' "unixReviewTime": 1125964800, "reviewTime": "09 6, 2005"}\n',
         ("A6", "042", 3, DAY),
     ),

@@ -40,7 +40,7 @@ def test_every_matrix_market_file_agrees_with_scipy(rankfold, data):
         if "complex" in path.name:
             assert "values are complex" in rankfold.error("ingest", "matrix", "complex", path)
             continue
-        # scipy takes neither CR line ends, nor a banner in lower case, nor blank lines above the size.
+        # scipy refuses CR line ends, a banner in lower case, and blank lines above the size.
         banner, *lines = filter(str.strip, path.read_text().splitlines())
         text = "\n".join(["%%MatrixMarket " + banner.split(None, 1)[1].lower(), *lines, ""])
         assert_reads_as(rankfold, path, scipy.io.mmread(io.StringIO(text)))
