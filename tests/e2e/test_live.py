@@ -94,7 +94,7 @@ def test_an_untouched_item_gets_neighbours_from_its_title_and_tags(rankfold, gen
 
 
 def test_availability_and_tags_change_at_once(rankfold, genres):
-    first, second, *others = rankfold.ids("recommend", "i", "--user", 1)
+    first, second, *_ = rankfold.ids("recommend", "i", "--user", 1)
     describe(rankfold, {"id": first, "available": False}, {"id": second, "tags": ["Sale"]})
     for _ in ("folded in", "built in"):
         assert first not in rankfold.ids("recommend", "i", "--user", 1, "--top", 999)

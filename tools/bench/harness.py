@@ -17,6 +17,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("RANKFOLD_BINARY", ROOT / "build/rankfold")).resolve()
 CACHE = ROOT / "build/bench"
+sys.path.append(str(ROOT / "build/python"))  # for `import rankfold`
 # A median takes no further run once its runs have lasted this long.
 ENOUGH_SECONDS = 20
 

@@ -14,7 +14,7 @@ ACCEPTED: dict[str, Any] = {"accept_sparse": ["csr", "csc"], "dtype": [np.float6
 
 
 class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Takes the place of scikit-learn's TruncatedSVD, with every residual checked to be under `tol`.
+    """Stands in for scikit-learn's TruncatedSVD, with every residual checked to be under `tol`.
 
     After `fit` it has `components_`, `singular_values_`, `explained_variance_` and
     `explained_variance_ratio_`. The data is not centred.
