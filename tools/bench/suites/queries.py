@@ -5,6 +5,7 @@ queries, after one to warm up. rankfold's include reading the user's row and nam
 """
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -26,7 +27,7 @@ Work = Callable[[], Any]
 LOOKUP = """
 import sys, scipy.sparse
 from implicit.cpu.als import AlternatingLeastSquares
-seen = scipy.sparse.load_npz(sys.argv[2])
+seen = scipy.sparse.csr_matrix(scipy.sparse.load_npz(sys.argv[2]))
 print(AlternatingLeastSquares.load(sys.argv[1]).recommend(7, seen[7]))
 """
 
@@ -96,11 +97,12 @@ def implicit_model(index: Path) -> Any:
 def implicit_lists(index: Path, matrix: Path, together: bool) -> Work:
     from threadpoolctl import threadpool_limits
 
+    threadpool_limits(1, "blas")  # as implicit advises
     model = implicit_model(index)
     seen = scipy.sparse.csr_matrix(scipy.sparse.load_npz(matrix))
     if together:
+        threadpool_limits(int(os.environ["OMP_NUM_THREADS"]), "blas")  # one large product
         return lambda: len(model.recommend(np.arange(seen.shape[0]), seen)[0])
-    threadpool_limits(1, "blas")  # as implicit advises
     return each(lambda user: model.recommend(user, seen[user]), spread(seen.shape[0]))
 
 
@@ -161,7 +163,7 @@ def run(bench: Bench) -> Iterator[Table]:
         )
         table.add(work, our_ms, peer, their_ms, times_faster(ours, theirs))
 
-    tall = inputs.events_matrix(bench, users=1_000_000, draws_per_user=12)
+    tall = inputs.events_matrix(bench, users=1_000_000, draws_per_user=24)
     for path, rank in ((tall, 64), (inputs.dictionary_matrix(bench), 256)):
         matrix = scipy.sparse.load_npz(path)
         index = build(bench, f"rows{rank}", "matrix", matrix, rank=rank)
