@@ -23,6 +23,14 @@ void AppendEntry(std::string& page, std::string_view term, std::string_view text
   AppendWrapped(page, text, indent);
 }
 
+void AppendOptions(std::string& page, std::string_view heading, std::span<const Option> options) {
+  if (options.empty()) return;
+  page += fmt::format("\n{}:\n", heading);
+  for (const Option& option : options) AppendEntry(page, FlagUsage(option), FlagHelp(option), 28);
+}
+
+}  // namespace
+
 std::string FlagUsage(const Option& option) {
   std::string flag = FlagName(option.field().name);
   if (option.type() == OptionType::kBoolean) {
@@ -35,25 +43,25 @@ std::string FlagUsage(const Option& option) {
   return flag + (option.type() == OptionType::kInteger ? " N" : " X");
 }
 
-void AppendOptions(std::string& page, std::string_view heading, std::span<const Option> options) {
-  if (options.empty()) return;
-  page += fmt::format("\n{}:\n", heading);
-  for (const Option& option : options) {
-    std::vector<std::string> notes;
-    if (!option.choices().empty()) {
-      notes.push_back(fmt::format("{}", fmt::join(option.choices(), "|")));
-    }
-    if (option.repeated()) notes.emplace_back("repeatable");
-    if (!option.default_text().empty() && option.default_text() != "false") {
-      notes.push_back("default " + option.default_text());
-    }
-    std::string text(option.field().help);
-    if (!notes.empty()) text += fmt::format(" ({})", fmt::join(notes, "; "));
-    AppendEntry(page, FlagUsage(option), text, 28);
+std::string FlagHelp(const Option& option) {
+  std::vector<std::string> notes;
+  if (!option.choices().empty()) {
+    notes.push_back(fmt::format("{}", fmt::join(option.choices(), "|")));
   }
+  if (option.repeated()) notes.emplace_back("repeatable");
+  if (!option.default_text().empty() && option.default_text() != "false") {
+    notes.push_back("default " + option.default_text());
+  }
+  std::string text(option.field().help);
+  if (!notes.empty()) text += fmt::format(" ({})", fmt::join(notes, "; "));
+  return text;
 }
 
-}  // namespace
+std::string AboutCommand(const CommandText& text) {
+  std::string about = fmt::format("{}. {}", text.summary, text.details);
+  about[0] = absl::ascii_toupper(about[0]);
+  return about;
+}
 
 std::string OverviewHelp(std::span<const CommandGroup> groups, std::string_view family) {
   std::string page =
@@ -81,9 +89,7 @@ std::string OverviewHelp(std::span<const CommandGroup> groups, std::string_view 
 std::string CommandHelp(const CommandText& text, std::span<const Option> own,
                         std::span<const Option> common) {
   std::string page = fmt::format("Usage: rankfold {} {} [FLAGS]\n\n", text.name, text.arguments);
-  std::string about = fmt::format("{}. {}", text.summary, text.details);
-  about[0] = absl::ascii_toupper(about[0]);
-  AppendWrapped(page, about, 0);
+  AppendWrapped(page, AboutCommand(text), 0);
   page += "\nExamples:\n";
   for (const std::string_view example : SplitAt(text.examples, '\n')) {
     page += fmt::format("  rankfold {}\n", example);

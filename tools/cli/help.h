@@ -15,4 +15,11 @@ std::string OverviewHelp(std::span<const CommandGroup> groups, std::string_view 
 std::string CommandHelp(const CommandText& text, std::span<const Option> own,
                         std::span<const Option> common);
 
+// A flag as help shows it, such as "--top N", and what it does with its choices and its default.
+std::string FlagUsage(const Option& option);
+std::string FlagHelp(const Option& option);
+
+// The summary and the details, as sentences.
+std::string AboutCommand(const CommandText& text);
+
 }  // namespace rankfold

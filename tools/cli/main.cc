@@ -9,6 +9,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/generate.h"
 #include "tools/cli/help.h"
 
 namespace rankfold {
@@ -16,9 +17,16 @@ namespace {
 
 using Words = std::span<const std::string>;
 
+void RunGenerate(Call& call);
+
 std::vector<CommandGroup> AllCommands() {
-  return {DataCommands(),     ModelCommands(),  QueryCommands(),
-          AnalysisCommands(), ServerCommands(), UpkeepCommands()};
+  return {DataCommands(),
+          ModelCommands(),
+          QueryCommands(),
+          AnalysisCommands(),
+          ServerCommands(),
+          UpkeepCommands(),
+          {"Shell", {Command(kGenerateText, RunGenerate)}}};
 }
 
 struct CommonOptions {
@@ -118,6 +126,18 @@ std::vector<Option> OfferedOptions(const Command& command) {
     std::erase_if(options, [&](const Option& option) { return option.field().name == name; });
   }
   return options;
+}
+
+void RunGenerate(Call& call) {
+  const std::vector<CommandGroup> groups = AllCommands();
+  CommonOptions common;
+  Reference reference{.common = BindOptions(common)};
+  for (const CommandGroup& group : groups) {
+    for (const Command& command : group.commands) {
+      reference.commands.push_back({group.heading, command.text, OfferedOptions(command)});
+    }
+  }
+  call.output.Text() += Generate(call.arguments[0], reference);
 }
 
 void RunCommand(std::span<const CommandGroup> groups, const Command& command, Words words) {
