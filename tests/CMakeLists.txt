@@ -1,7 +1,11 @@
-rankfold_package(Catch2 catch2)
-
-add_library(test_main OBJECT main.cc)
-target_link_libraries(test_main PUBLIC Catch2::Catch2)
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(test_main OBJECT main.cc)
+  target_link_libraries(test_main PUBLIC Catch2::Catch2)
+else()
+  add_library(test_main INTERFACE)
+  target_include_directories(test_main INTERFACE catch2_3)
+  target_link_libraries(test_main INTERFACE Catch2::Catch2WithMain)
+endif()
 
 # One program for each folder of unit tests, linked with no more than the layer that it tests.
 function(rankfold_tests folder layer)

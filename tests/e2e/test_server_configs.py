@@ -37,7 +37,7 @@ def test_serve_toml_names_every_flag_and_each_works(rankfold):
 
 def test_the_systemd_unit_is_valid_and_its_command_serves(rankfold):
     unit = (CONFIGS / "rankfold.service").read_text()
-    unit = unit.replace("/usr/local/bin/rankfold", str(BINARY))
+    unit = unit.replace("ExecStart=rankfold", f"ExecStart={BINARY}")
     path = rankfold.write("rankfold.service", unit)
     check = subprocess.run([program("systemd-analyze"), "verify", path], capture_output=True)
     assert check.returncode == 0 and b"rankfold.service" not in check.stderr, check.stderr

@@ -23,7 +23,7 @@ set_target_properties(rankfold_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPU
 
 if(SKBUILD)
   install(TARGETS rankfold_python DESTINATION rankfold COMPONENT python)
-  install(PROGRAMS $<TARGET_FILE:rankfold> DESTINATION rankfold/bin COMPONENT python)
+  install(TARGETS rankfold DESTINATION rankfold/bin COMPONENT python)
   install(FILES rankfold_command.py DESTINATION . COMPONENT python)
 else()
   file(MAKE_DIRECTORY ${package}/bin)

@@ -1,7 +1,3 @@
-rankfold_find(boost libboost-dev HEADER boost/beast/version.hpp)
-rankfold_find(prometheus prometheus-cpp-dev HEADER prometheus/histogram.h
-              LIBRARIES prometheus-cpp-core)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(rankfold_server STATIC ${sources})
 target_compile_definitions(rankfold_server PRIVATE RANKFOLD_VERSION="${PROJECT_VERSION}"

@@ -1,0 +1,20 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    container:
+      image: debian:12
+      options: --init
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: .ci/run
