@@ -121,6 +121,9 @@ class DocumentReader {
       ++count;
       Record record = columns.Read(table);
       if (!table.is_json() && columns.text && !record.text) record.text.emplace();
+      if (!record.text && !record.title && !record.tags && !record.available.has_value()) {
+        throw InputError("the document has no text");
+      }
       std::string id = numbered ? std::to_string(count) : std::move(record.id);
       Emit(source, std::move(id), std::move(record));
     });

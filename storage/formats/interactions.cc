@@ -174,7 +174,32 @@ class InteractionReader {
         });
       });
     }
+    FindClock(column);
     if (!sample.empty()) source_.summary().time_format = times_.Describe();
+  }
+
+  // Spreadsheets often keep the time of day in a column of its own.
+  void FindClock(size_t dates) {
+    const auto has_clock = [](std::string_view cell) {
+      return cell.find(':') != std::string::npos;
+    };
+    const Column clock = table_.Find("time");
+    if (!clock || !options_.time_column.empty() ||
+        options_.time_format.find('%') != std::string::npos)
+      return;
+    if (!table_.Mostly(*clock, has_clock) || table_.Mostly(*clock, LooksLikeDate) ||
+        table_.Mostly(dates, has_clock) || table_.Mostly(dates, LooksLikeNumber) ||
+        !table_.Mostly(dates, LooksLikeDate)) {
+      return;
+    }
+    clock_ = clock;
+    std::erase(source_.summary().unused_columns, table_.names()[*clock]);
+    source_.summary().columns.push_back("time of day=" + table_.names()[*clock]);
+  }
+
+  Time ReadTime(std::string_view date) {
+    if (!clock_ || date.empty() || table_.Cell(*clock_).empty()) return times_.Parse(date);
+    return times_.Parse(date_and_clock_.assign(date).append(" ").append(table_.Cell(*clock_)));
   }
 
   void ReadRow(std::string_view user, std::string_view item) {
@@ -187,7 +212,7 @@ class InteractionReader {
     if (value_ && (kind_ != Kind::kEvents || !table_.Cell(*value_).empty())) {
       value = RequireNumber(table_.Cell(*value_), "value", style_);
     }
-    const Time time = time_ ? times_.Parse(table_.Cell(*time_)) : kNoTime;
+    const Time time = time_ ? ReadTime(table_.Cell(*time_)) : kNoTime;
     if (type_) {
       const double weight = weights_.Of(table_.Cell(*type_));
       if (weight == 0) return;
@@ -220,6 +245,8 @@ class InteractionReader {
   Column item_;
   Column value_;
   Column time_;
+  Column clock_;
+  std::string date_and_clock_;
   Column type_;
   Column record_;
   RecordColumns record_columns_;

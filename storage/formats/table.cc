@@ -47,7 +47,13 @@ NumberStyle Table::StyleOf(size_t column) const {
   }
   if (is_json()) return {};
   const std::vector<std::string_view> cells = Sample(column);
-  if (const std::optional<NumberStyle> style = ProvenStyle(cells)) return *style;
+  if (std::optional<NumberStyle> style = ProvenStyle(cells)) {
+    // Between commas, one quoted "3,5" is too little to make thousands of 4.125.
+    if (delimiter() == "," && style->point == NumberStyle::kThousands) {
+      style->point = NumberStyle::kUnclear;
+    }
+    return *style;
+  }
   if (!file_style_) {
     std::vector<std::string_view> numbers;
     for (size_t other = 0; other < layout_.width; ++other) {
@@ -102,7 +108,10 @@ Column Table::ChooseByName(const Wanted& wanted, const std::vector<bool>& taken)
   }
   if (fits.empty()) return std::nullopt;
   std::sort(fits.begin(), fits.end());
-  if (fits.size() > 1 && fits[0].first == fits[1].first) {
+  // An event that has its count under the second key would pass for one with no count.
+  const bool by_turns = fits.size() > 1 && is_json() && wanted.role == Role::kCount &&
+                        Sample(fits[0].second).size() < layout_.sample.size();
+  if (by_turns || (fits.size() > 1 && fits[0].first == fits[1].first)) {
     throw FileError("both {0} and {1} could be the {2}: choose with --{2}-column",
                     Excerpt(names_[fits[0].second]), Excerpt(names_[fits[1].second]), wanted.noun);
   }
@@ -173,6 +182,18 @@ bool Table::IsData() {
          std::any_of(layout_.header.begin(), layout_.header.end(), LooksLikeNumber);
 }
 
+// In a file written with no thought of quoting, two stray quotes would make one row of several.
+void Table::RefuseSwallowedRows(std::string_view row) const {
+  if (delimiter() != "\t") return;
+  while (!row.empty()) {
+    const std::string_view line = TakeLine(row);
+    const auto tabs = static_cast<size_t>(std::count(line.begin(), line.end(), '\t'));
+    if (tabs + 1 != layout_.width || line.starts_with('\t')) return;
+  }
+  throw InputError("a quote opened here spans {} lines that each look like a row: remove it",
+                   splitter_.line_ends());
+}
+
 bool Table::Next() {
   if (json_) return json_->Next(cells_);
   if (!started_) source_.Consume(layout_.data_offset, layout_.lines_above_data);
@@ -183,6 +204,7 @@ bool Table::Next() {
     const size_t size = window.empty() ? 0 : splitter_.Split(window, source_.ended(), cells_);
     if (size > 0) {
       source_.Consume(size, splitter_.line_ends());
+      if (splitter_.line_ends() > 1) RefuseSwallowedRows(window.substr(0, size));
       if (IsData()) return true;
     } else if (!source_.Grow()) {
       return false;

@@ -82,6 +82,7 @@ class Table {
   Column ChooseByName(const Wanted& wanted, const std::vector<bool>& taken) const;
   std::string ListNames() const;
   bool IsData();
+  void RefuseSwallowedRows(std::string_view row) const;
   void CheckIsScalar(size_t column) const;
 
   Source& source_;

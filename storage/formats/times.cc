@@ -256,7 +256,12 @@ Time TimeParser::Parse(std::string_view text) const {
   if (MarksMissing(text)) return kNoTime;
   std::optional<Time> time;
   if (pattern_.empty()) {
-    if (!ParseInteger<int64_t>(text)) time = FromDate(text);
+    const std::optional<int64_t> whole = ParseInteger<int64_t>(text);
+    // Unix seconds, by far the commonest, are spared the floating point.
+    if (whole && unit_ == Unit::kBySize && *whole >= 0 && *whole < 100'000'000'000) {
+      return *whole * kSecond;
+    }
+    if (!whole) time = FromDate(text);
     if (!time) time = FromNumber(text);
   } else if (absl::Time parsed; absl::ParseTime(pattern_, std::string(text), &parsed, nullptr)) {
     time = absl::ToUnixMillis(parsed);
@@ -279,6 +284,8 @@ std::string TimeParser::Describe() const {
   return unit > 1e-6 ? "microseconds" : "nanoseconds";
 }
 
-bool LooksLikeDate(std::string_view text) { return DateScanner(text).Scan().has_value(); }
+bool LooksLikeDate(std::string_view text) {
+  return DateScanner(text).Scan() || FromCompactDate(text);
+}
 
 }  // namespace rankfold

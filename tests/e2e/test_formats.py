@@ -79,7 +79,7 @@ def test_an_encoding_is_named_and_never_guessed(rankfold, encoding):
 def test_random_cells_through_a_pipe_agree_with_python(rankfold, delimiter, end):
     """Long enough that rows, quotes and characters straddle the reader's chunks."""
     generator = random.Random(5)
-    letters = 'ab,;\t"\n\r é猫😀'
+    letters = 'ab,;"\n\r é猫😀'
     rows = [
         (f"u{n}", "<" + "".join(generator.choices(letters, k=n % 90)) + ">", n / 8 + 1 / 16)
         for n in range(20_000)
@@ -134,6 +134,11 @@ def test_times(rankfold, cell, flags):
     assert read(rankfold, text, *flags) == [("a", "x", 1, "2024-03-15T14:30:00Z")]
 
 
+def test_a_date_and_a_time_of_day_are_joined(rankfold):
+    text = "user,item,rating,Date,Time\na,x,1,15/03/2024,14:30\n"
+    assert read(rankfold, text) == [("a", "x", 1, "2024-03-15T14:30:00Z")]
+
+
 def test_the_last_date_of_a_long_file_settles_the_first(rankfold):
     text = "user,item,date\n" + "".join(f"u,i{n},01/02/2024\n" for n in range(70_000))
     assert "--time-format" in refusal(rankfold, text, "--skip-bad-rows", kind="events")
@@ -145,6 +150,11 @@ def test_a_json_key_may_first_come_late(rankfold):
     text = "".join(f'{{"user":"u","item":{n}}}\n' for n in range(1000))
     text += '{"user":"v","item":"x","quantity":3,"timestamp":86400}\n'
     assert read(rankfold, text, kind="events")[-1] == ("v", "x", 3, "1970-01-02T00:00:00Z")
+
+
+def test_a_count_under_two_keys_is_not_taken_for_none(rankfold):
+    text = '{"user":"a","item":"x","value":3}\n{"user":"a","item":"y","count":2}\n'
+    assert "--value-column" in refusal(rankfold, text, kind="events")
 
 
 DAY = "2005-09-06T00:00:00Z"
@@ -230,6 +240,9 @@ def test_titles_with_stray_quotes(rankfold, data):
         ("kunde,artikel,note\na,x,5\n", "--user-column and --item-column and --value-column"),
         ("user,movie_id,book_id,rating\na,1,2,5\n", "--item-column"),
         ("a,x,1710513000\n", "--time-column 3"),
+        ("a,x,20240315\n", "--time-column 3"),
+        ('a,x,4.125\nb,y,"3,5"\n', "--decimal"),
+        ('a\tw\t1\na\t"x\t4\nb\ty"\t3\n', "in:2: a quote opened here spans 2 lines"),
         ('a,x,"1,234"\nb,y,7\n', "--decimal"),
         ("a,x,5,2024-02-30\n", "in:1: the time '2024-02-30'"),
         ('{"user":"a","item":"x","value":1}\n{"user":"a",\n', "in:2: this is not valid JSON"),
