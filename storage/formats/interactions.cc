@@ -138,7 +138,9 @@ class InteractionReader {
   }
 
   void NoticeUnusedColumns() const {
-    for (const std::string& name : source_.summary().unused_columns) {
+    constexpr size_t kLookedAt = 100;
+    const std::span<const std::string> unused = source_.summary().unused_columns;
+    for (const std::string& name : unused.first(std::min(unused.size(), kLookedAt))) {
       const Column column = table_.Find(name);
       if (RankName(name, Role::kEventType) && !type_) {
         source_.Notice(

@@ -35,9 +35,10 @@ void ReadNetflixTitles(Source& source, const RecordSink& sink) {
   source.ForEachRow([&] {
     std::string_view line;
     if (!source.NextLine(line)) return false;
+    if (Unquote(line).empty()) return true;
     std::optional<Record> record = ParseNetflixTitle(line);
-    if (record) sink(*std::move(record));
-    if (!record && !Unquote(line).empty()) throw InputError("the row is not id, year, title");
+    if (!record) throw InputError("the row is not id, year, title");
+    sink(*std::move(record));
     return true;
   });
 }
