@@ -1,4 +1,10 @@
-"""`rankfold serve` under load, model swaps and crashes. RANKFOLD_SOAK=1 runs these at length."""
+"""`rankfold serve` under load, model swaps and crashes. RANKFOLD_SOAK=1 runs these at length.
+
+To run them on a build of the `thread` preset, whose sanitizer cannot follow OpenMP:
+
+    RANKFOLD_BINARY=build-thread/rankfold OMP_THREAD_LIMIT=1 \\
+    TSAN_OPTIONS=suppressions=$PWD/tests/thread_sanitizer.supp pytest -k swaps
+"""
 
 import fcntl
 import http.client
