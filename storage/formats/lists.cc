@@ -58,9 +58,20 @@ void ForEachLine(Source& source, const std::function<void(std::string_view)>& vi
 
 bool StartsLikeQueryTable(std::string_view text) {
   if (StartsLikeJson(text)) return true;
-  const std::string_view first = TakeLine(text);
-  const size_t mark = first.find_first_of("\t,;");
-  return mark != std::string_view::npos && RankName(first.substr(0, mark), Role::kQueryId);
+  const auto first_cell = [](std::string_view line) {
+    const size_t mark = line.find_first_of("\t,;");
+    return mark == std::string_view::npos ? "" : Unquote(line.substr(0, mark));
+  };
+  if (RankName(first_cell(text.substr(0, text.find_first_of("\r\n"))), Role::kQueryId)) return true;
+  if (text.empty() || text.find('\t') != std::string_view::npos) return false;
+  // With no header, it is one if each line starts with the like of "7," or "q7;".
+  while (!text.empty()) {
+    const std::string_view line = TakeLine(text);
+    const std::string_view id = first_cell(line);
+    const bool numbered = id.find_first_of("0123456789") != std::string_view::npos;
+    if (!line.empty() && (!numbered || id.find(' ') != std::string_view::npos)) return false;
+  }
+  return true;
 }
 
 // One row or column with no names is read by words, so that a row may be longer than a table's.
@@ -121,7 +132,7 @@ std::vector<QueryText> ReadQueries(const std::string& path, const Context& conte
     queries.push_back({std::string(id), std::string(text)});
   };
   ReadSource(path, {}, context, [&](Source& source) {
-    std::string_view start = source.Sample();
+    const std::string_view start = source.Sample();
     if (StartsLikeQueryTable(start)) {
       Table table(source);
       RecordColumns columns;
@@ -132,7 +143,7 @@ std::vector<QueryText> ReadQueries(const std::string& path, const Context& conte
         add(query.id, query.text.value_or(""));
       });
     }
-    const bool has_ids = TakeLine(start).find('\t') != std::string_view::npos;
+    const bool has_ids = start.find('\t') != std::string_view::npos;
     ForEachLine(source, [&](std::string_view line) {
       if (!has_ids) return add(std::to_string(source.line()), line);
       const size_t tab = line.find('\t');

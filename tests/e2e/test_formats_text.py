@@ -139,6 +139,7 @@ def test_queries_and_judgements_in_trec_and_beir_forms(rankfold):
 
     trec = evaluate('q1\t"cats, purr\nq2\tdogs\n', "q1 0 d1 1\nq2 0 d2 1\nq2 0 d3 0\n")
     assert trec["model"]["ndcg"] == 1
+    assert trec == evaluate('q1,"cats, purr"\nq2,dogs\n', "q1,d1,1\nq2,d2,1\nq2,d3,0\n")
     assert trec == evaluate(
         '{"_id":"q1","text":"cats, purr","metadata":{}}\n{"_id":"q2","text":"dogs"}\n',
         "query-id\tcorpus-id\tscore\nq1\td1\t1\nq2\td2\t1\nq2\td3\t0\n",
