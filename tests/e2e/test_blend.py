@@ -116,6 +116,28 @@ def test_counts_weigh_a_history(rankfold):
         assert taste_of(rankfold.ids("recommend", "ix", *rates)[0]) == heavy
 
 
+def test_many_small_communities_get_more_singular_vectors(rankfold):
+    chance = random.Random(4)
+    rows = [
+        (f"u{user}", f"{user % 256}-{item}")
+        for user in range(256 * 12)
+        for item in chance.sample(range(24), 6)
+    ]
+    summary = build(rankfold, "events", rows, header="user,item")
+    assert summary["settings"]["spectral_rank"] == 256
+    assert {taste_of(item) for item in rankfold.ids("recommend", "ix", "--user=u200")} == {200}
+
+
+def test_tags_order_items_that_their_users_do_not_tell_apart(rankfold):
+    triplets = [(f"u{user}", f"0-{name}", 5) for user in range(0, 90, 6) for name in "abc"]
+    build(rankfold, "ratings", [*planted_ratings(), *triplets])
+    for alike, unlike in ["bc", "cb"]:
+        rankfold.write("items.csv", f"id,tags\n0-a,red\n0-{alike},Red\n0-{unlike},blue\n1-0,blue\n")
+        rankfold.run("ingest", "items", "ix", "items.csv")
+        rankfold.run("build", "ix")
+        assert rankfold.ids("similar", "ix", "--item=0-a")[:2] == [f"0-{alike}", f"0-{unlike}"]
+
+
 def timed_events(drifts):
     """Users who drift move on to another taste for their last few events."""
     chance = random.Random(2)

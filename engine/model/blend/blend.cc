@@ -9,6 +9,7 @@
 
 #include "engine/linalg/dense.h"
 #include "engine/linalg/kernels.h"
+#include "engine/model/blend/embedding.h"
 #include "engine/model/blend/evidence.h"
 #include "engine/model/blend/item.h"
 #include "engine/model/blend/least_squares.h"
@@ -22,8 +23,11 @@ namespace {
 
 constexpr size_t kMostDimensions = 512;
 
-size_t SvdRank(const FitOptions& options, size_t most_dimensions) {
-  return options.rank ? most_dimensions : std::min(most_dimensions, kMostVectors);
+size_t SvdRank(const Model& model, size_t most_dimensions) {
+  const BlendSettings& settings = model.summary.top_n->settings;
+  const auto wanted = std::max<size_t>({kFirstRank, static_cast<size_t>(settings.spectral_rank),
+                                        static_cast<size_t>(settings.factors)});
+  return model.options.rank ? most_dimensions : std::min(most_dimensions, wanted);
 }
 
 // An upper estimate, for a blend with at most this many dimensions.
@@ -32,11 +36,11 @@ size_t BlendMemory(const Dataset& dataset, const Model& model, size_t dimensions
   const size_t items = dataset.matrix.columns;
   const size_t entries = dataset.matrix.values.size();
   dimensions = std::min({dimensions, users, items});
-  const size_t rank = SvdRank(model.options, dimensions);
   size_t links = 0;
   for (const uint32_t count : model.columns.counts.Read()) links += LinkLimit(count);
-  const size_t decomposing = 8 * entries + SvdMemory(users, items, entries, rank, threads);
-  const size_t solving = 12 * items * rank + 4 * (users + 2 * items) * dimensions;
+  const size_t decomposing = 8 * entries + SvdMemory(users, items, entries, dimensions, threads);
+  const size_t solving =
+      12 * items * (dimensions + kMostTagDimensions) + 4 * (users + 2 * items) * dimensions;
   return 12 * entries + 8 * links + std::max(decomposing, solving) + TuningMemory(dataset);
 }
 
@@ -91,28 +95,6 @@ double DirectionsInUse(MatrixView<const float> factors) {
   return trace > 0 ? trace * trace / Dot(all, all) : 0;
 }
 
-Vectors SingularEmbedding(const Svd& svd) {
-  std::vector<double> roots = svd.singular_values;
-  for (double& root : roots) root = std::sqrt(root);
-  Matrix<float> embedding(svd.right.rows(), roots.size());
-  for (size_t item = 0; item < embedding.rows(); ++item) {
-    for (size_t k = 0; k < roots.size(); ++k) {
-      embedding(item, k) = static_cast<float>(svd.right(item, k) * roots[k]);
-    }
-  }
-  return Vectors::Own(std::move(embedding));
-}
-
-void ScaleSimilarities(Model& model) {
-  const std::span<const uint32_t> counts = model.columns.counts.Read();
-  std::vector<float> scales(counts.size());
-  for (size_t item = 0; item < counts.size(); ++item) {
-    scales[item] = SimilarityScale(model.columns.Embedding().Row(item), counts[item],
-                                   model.blend.scale.typical_item);
-  }
-  model.columns.scales = Array<float>::Own(std::move(scales));
-}
-
 // Sets the items' traits, factors, links and embedding.
 void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& context, Model& model) {
   const BlendSettings& settings = model.summary.top_n->settings;
@@ -122,11 +104,6 @@ void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& conte
   if (settings.factors > 0) {
     fit = FitLeastSquares(evidence, svd, LeastSquaresOptions::From(settings, model.options.seed),
                           context);
-  }
-  // Least squares tells items apart better than the SVD does, unless little of it is left.
-  constexpr double kEnoughDirections = 40;
-  if (settings.factors == 0 || DirectionsInUse(fit.items) < kEnoughDirections) {
-    model.columns.embedding = SingularEmbedding(svd);
   }
   Matrix<float> factors(items, settings.factors + settings.spectral_rank);
   Copy(fit.items.View(), factors.View());
@@ -152,6 +129,12 @@ void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& conte
   model.blend = {evidence.scale, trends.recent_share, std::move(fit.item_prior)};
   model.columns.traits = Vectors::Own(std::move(traits));
   model.columns.factors = Vectors::Own(std::move(factors));
+  // The factors tell items apart better than the first singular vectors do, unless they are few.
+  constexpr double kEnoughDirections = 40;
+  const bool embeds_factors =
+      std::cmp_greater(settings.spectral_rank, kFirstRank) ||
+      (settings.factors > 0 && DirectionsInUse(fit.items) >= kEnoughDirections);
+  EmbedItems(svd, embeds_factors, context, model);
 }
 
 void PlaceItems(const Dataset& dataset, size_t rank, const Context& context, Model& model) {
@@ -171,7 +154,6 @@ void PlaceItems(const Dataset& dataset, size_t rank, const Context& context, Mod
   model.summary.Describe(svd);
   model.summary.dimensions = settings.factors + settings.spectral_rank;
   PlaceSignals(evidence, svd, context, model);
-  ScaleSimilarities(model);
 }
 
 void PlaceUsers(const Dataset& dataset, const Context& context, Model& model) {
@@ -206,7 +188,7 @@ void FitBlend(const Dataset& dataset, const FitOptions& options, const FitResour
       context);
   model.summary.top_n =
       blend::ChooseSummary(dataset, model, resources.previous, most_dimensions, context);
-  blend::PlaceItems(dataset, blend::SvdRank(options, most_dimensions), context, model);
+  blend::PlaceItems(dataset, blend::SvdRank(model, most_dimensions), context, model);
   blend::PlaceUsers(dataset, context, model);
 }
 

@@ -92,11 +92,15 @@ struct BlendModel {
   DegreeScale scale;
   double recent_share = 1;         // of all strength, what the trend's half-life leaves
   std::vector<double> item_prior;  // see LeastSquaresFit
+  bool embeds_factors = false;     // or else singular coordinates; see embedding.h
+  uint64_t tag_dimensions = 0;     // the last of an item's embedding
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.scale, {.name = "scale"});
     visit(self.recent_share, {.name = "recent_share"});
     visit(self.item_prior, {.name = "item_prior"});
+    visit(self.embeds_factors, {.name = "embeds_factors"});
+    visit(self.tag_dimensions, {.name = "tag_dimensions"});
   }
 };
 

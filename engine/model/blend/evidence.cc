@@ -72,8 +72,9 @@ std::vector<float> Preference::Opinions(History history, const BlendSettings& se
     } else if (cell.value != 0) {
       opinion = std::copysign(DampedCount(std::abs(cell.value), settings.emphasis), cell.value);
     }
-    opinions[i] = static_cast<float>(
-        opinion * std::max(Fade(cell.time, latest, settings.half_life), kLeastFade));
+    if (settings.half_life > 0)
+      opinion *= std::max(Fade(cell.time, latest, settings.half_life), kLeastFade);
+    opinions[i] = static_cast<float>(opinion);
   }
   return opinions;
 }

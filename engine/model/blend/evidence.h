@@ -64,6 +64,9 @@ struct Evidence {
   Svd Decompose(const SvdOptions& options, const Context& context) const;
 };
 
+// The rank of the SVD, unless tuning finds that more vectors help.
+inline constexpr size_t kFirstRank = 128;
+
 // At full rank the spectral signal gives every unseen item 0, so it stays well below.
 constexpr size_t MostSpectralRank(size_t smaller_side) {
   return std::max<size_t>(1, smaller_side / 4);

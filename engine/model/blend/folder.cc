@@ -34,8 +34,9 @@ class BlendFolder final : public Folder {
         preference_(model),
         factors_(settings_.factors),
         rank_(settings_.spectral_rank),
-        user_width_(std::min<size_t>(64, model.columns.Embedding().width)),
-        has_embedding_(!model.columns.embedding.empty()) {}
+        untagged_width_(model.columns.Embedding().width - model.blend.tag_dimensions),
+        user_width_(std::min<size_t>(64, untagged_width_)),
+        embeds_factors_(model.blend.embeds_factors) {}
 
   Query Ask(const Space& columns, History history) const override {
     WeighedHistory weighed = Weigh(columns, history);
@@ -113,12 +114,12 @@ class BlendFolder final : public Folder {
     const std::vector<float> singular = SingularRow(together, degree);
     item.factors.insert(item.factors.end(), singular.data(), singular.data() + rank_);
     layout_.ScaleFactors(traits, item.factors);
-    for (size_t k = 0; has_embedding_ && k < singular.size(); ++k) {
-      const double root = std::sqrt(model_.summary.singular_values[k]);
-      item.embedding.push_back(singular[k] * static_cast<float>(root));
+    item.embedding = embeds_factors_ ? item.factors : singular;
+    for (size_t k = 0; !embeds_factors_ && k < singular.size(); ++k) {
+      item.embedding[k] *= static_cast<float>(std::sqrt(model_.summary.singular_values[k]));
     }
-    item.scale = SimilarityScale(has_embedding_ ? item.embedding : item.factors, entries.size(),
-                                 scale_.typical_item);
+    item.embedding.resize(model_.columns.Embedding().width);
+    item.scale = SimilarityScale(item.embedding, entries.size(), scale_.typical_item);
     if (settings_.neighbour_weight > 0) item.links = ItemLinks(together, degree, entries.size());
     return item;
   }
@@ -207,7 +208,7 @@ class BlendFolder final : public Folder {
     for (size_t i = 0; i < history.size(); ++i) {
       const ItemTraits traits = ItemTraits::Read(columns.Traits(history[i].position));
       weights[i] /= std::sqrt(user_degree * (traits.degree + DegreeScale::kDamping));
-      if (!has_embedding_) weights[i] /= traits.boost;
+      if (embeds_factors_) weights[i] /= traits.boost;
     }
     return weights;
   }
@@ -231,19 +232,19 @@ class BlendFolder final : public Folder {
     return ItemTraits::Read(model_.columns.traits.Row(item));
   }
 
-  // Its row of V, from V = N'N V S^-2, as far as the embedding or else the factors hold V.
+  // Its row of V, from V = N'N V S^-2, as far as the embedding holds V.
   std::vector<float> SingularRow(const SparseVector& together, float degree) const {
     const Vectors& stored = model_.columns.Embedding();
-    const size_t first = has_embedding_ ? 0 : factors_;
-    std::vector<float> row(stored.width - first);
+    const size_t first = embeds_factors_ ? factors_ : 0;
+    std::vector<float> row(untagged_width_ - first);
     for (size_t i = 0; i < together.indices.size(); ++i) {
       const ItemTraits other = FittedTraits(together.indices[i]);
       float weight = together.values[i] / std::sqrt((degree + DegreeScale::kDamping) *
                                                     (other.degree + DegreeScale::kDamping));
-      if (!has_embedding_) weight /= other.boost * scale_.Reach(other.degree);
-      Axpy(weight, stored.Row(together.indices[i]).subspan(first), row);
+      if (embeds_factors_) weight /= other.boost * scale_.Reach(other.degree);
+      Axpy(weight, stored.Row(together.indices[i]).subspan(first, row.size()), row);
     }
-    const double power = has_embedding_ ? -2.5 : -2;
+    const double power = embeds_factors_ ? -2 : -2.5;
     for (size_t k = 0; k < row.size(); ++k) {
       row[k] *= static_cast<float>(std::pow(model_.summary.singular_values[k], power));
     }
@@ -299,8 +300,9 @@ class BlendFolder final : public Folder {
   Preference preference_;
   size_t factors_;
   size_t rank_;
+  size_t untagged_width_;  // of an item's embedding
   size_t user_width_;
-  bool has_embedding_;
+  bool embeds_factors_;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // How the blend lays out an item's Placement, whether it was fitted or folded in:
 //
 //   factors    boost [y, reach v], for y its least-squares factors and v its row of V
-//   embedding  v S^1/2, over every vector of the SVD; or none, where the factors serve
+//   embedding  see embedding.h
 //   links      each link's strength, times the Pull of the item that it leads to
 //   traits     its degree and its boost
 #pragma once

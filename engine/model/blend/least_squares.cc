@@ -88,7 +88,7 @@ Matrix<float> StartingItems(const Evidence& evidence, const Svd& svd,
                             const LeastSquaresOptions& options) {
   const DegreeScale& scale = evidence.scale;
   const double balance = std::pow(scale.typical_user * scale.typical_item, 0.25);
-  std::vector<double> sizes(std::min({options.factors, svd.singular_values.size(), kMostVectors}));
+  std::vector<double> sizes(std::min(options.factors, svd.singular_values.size()));
   for (size_t k = 0; k < sizes.size(); ++k) sizes[k] = balance * std::sqrt(svd.singular_values[k]);
   Matrix<float> items(evidence.items(), options.factors);
   for (size_t item = 0; item < items.rows(); ++item) {
@@ -120,7 +120,7 @@ LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
   for (const float reach : evidence.reaches) items.units.push_back(1 / reach);
 
   // The SVD is so good a start that more sweeps gain nothing; random factors need more.
-  const int sweeps = options.factors > kMostVectors ? 4 : 2;
+  const int sweeps = options.factors > std::max(kFirstRank, svd.singular_values.size()) ? 4 : 2;
   const auto start = std::chrono::steady_clock::now();
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     context.Progress("least squares", static_cast<double>(sweep) / sweeps);

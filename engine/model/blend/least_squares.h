@@ -35,10 +35,6 @@ struct LeastSquaresFit {
   double sweep_seconds = 0;        // the mean time to update every user and every item
 };
 
-// The most singular vectors that start the factors, or that the spectral signal uses. Where more
-// would help, least squares gains as much from random factors, in less time.
-inline constexpr size_t kMostVectors = 128;
-
 // Starts from the leading vectors of `svd`, which Evidence::Decompose made.
 LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
                                 const LeastSquaresOptions& options, const Context& context);

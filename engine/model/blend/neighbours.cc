@@ -1,6 +1,7 @@
 #include "engine/model/blend/neighbours.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
@@ -22,23 +23,47 @@ void AddCooccurrences(const Evidence& evidence, size_t item, Random random, Item
     const float weight = users.values[u] * static_cast<float>(row.size()) /
                          static_cast<float>(taken) /
                          (evidence.user_degrees[users.indices[u]] + DegreeScale::kDamping);
-    const auto add = [&](size_t begin, size_t end) {
-      for (size_t e = begin; e < end; ++e) sums.Add(row.indices[e], weight * row.values[e]);
-    };
     const size_t last = std::min(first + taken, row.size());
-    add(first, last);
-    add(0, first + taken - last);
+    sums.Add(weight, row, first, last);
+    sums.Add(weight, row, 0, first + taken - last);
   }
+}
+
+// The key with `rank` greater ones. A histogram first narrows the search, without branches.
+uint64_t KeyAtRank(std::span<const uint64_t> keys, size_t rank) {
+  constexpr int kShift = 32 + 23 - 4;  // 16 buckets for each halving of a packed float
+  std::array<uint32_t, 256> counts{};
+  const uint64_t greatest = std::ranges::max(keys);
+  const auto bucket_of = [&](uint64_t key) {
+    return std::min<size_t>((greatest - key) >> kShift, counts.size() - 1);
+  };
+  for (const uint64_t key : keys) ++counts[bucket_of(key)];
+  size_t bucket = 0;
+  for (; counts[bucket] <= rank; ++bucket) rank -= counts[bucket];
+  std::vector<uint64_t> near(counts[bucket] + 1);
+  size_t found = 0;
+  for (const uint64_t key : keys) {
+    near[found] = key;
+    found += bucket_of(key) == bucket ? 1 : 0;
+  }
+  near.pop_back();
+  std::ranges::nth_element(near, near.begin() + static_cast<ptrdiff_t>(rank), std::greater<>());
+  return near[rank];
 }
 
 }  // namespace
 
 void Strongest::Prune() {
-  if (kept_.size() <= limit_) return;
-  const auto last = kept_.begin() + static_cast<ptrdiff_t>(limit_ - 1);
-  std::nth_element(kept_.begin(), last, kept_.end(), std::greater<>());
-  kept_.resize(limit_);
-  least_ = std::bit_cast<float>(static_cast<uint32_t>(kept_.back() >> 32));
+  if (count_ <= limit_) return;
+  const std::span<const uint64_t> offered(kept_.data(), count_);
+  const uint64_t last = KeyAtRank(offered, limit_ - 1);
+  size_t count = 0;
+  for (const uint64_t key : offered) {
+    kept_[count] = key;
+    count += key >= last ? 1 : 0;
+  }
+  count_ = count;
+  least_ = std::bit_cast<float>(static_cast<uint32_t>(last >> 32));
 }
 
 void Strongest::OfferAll(std::span<const float> values) {
@@ -54,8 +79,9 @@ void Strongest::OfferAll(std::span<const float> values) {
 
 SparseVector Strongest::Take() {
   Prune();
+  kept_.resize(count_);
   for (uint64_t& packed : kept_) packed = std::rotl(packed ^ 0xffff'ffff, 32);
-  std::sort(kept_.begin(), kept_.end());
+  if (!std::ranges::is_sorted(kept_)) std::ranges::sort(kept_);
   SparseVector result{std::vector<uint32_t>(kept_.size()), std::vector<float>(kept_.size())};
   for (size_t i = 0; i < kept_.size(); ++i) {
     result.indices[i] = static_cast<uint32_t>(kept_[i] >> 32);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "engine/base/context.h"
+#include "engine/linalg/kernels.h"
 #include "engine/model/blend/evidence.h"
 
 namespace rankfold::blend {
@@ -21,15 +22,24 @@ inline constexpr size_t kMostLinks = 300;
 // Adds up positive numbers by item, in time that follows the additions and not the items.
 class ItemSums {
  public:
-  explicit ItemSums(size_t items) : sums_(items), touched_(items + 1) {}
+  explicit ItemSums(size_t items)
+      : sums_(items), touched_(items + kGatherSlack), gathered_(items + kGatherSlack) {}
 
-  void Add(uint32_t item, float value) {
-    touched_[count_] = item;
-    count_ += sums_[item] == 0 ? 1 : 0;
-    sums_[item] += value;
+  // Adds weight times the entries of `row` from `begin` up to `end`.
+  void Add(float weight, SparseRow<float> row, size_t begin, size_t end) {
+    size_t count = count_;
+    for (size_t e = begin; e < end; ++e) {
+      const uint32_t item = row.indices[e];
+      touched_[count] = item;
+      count += std::bit_cast<uint32_t>(sums_[item]) == 0 ? 1 : 0;
+      sums_[item] += weight * row.values[e];
+    }
+    count_ = count;
   }
-  // Calls visit(item, sum) for each, in the order of first addition, and forgets them.
+  // Calls visit(item, sum) for each, and forgets them.
   void Drain(auto&& visit) {
+    // In the order of positions where that costs little, which spares a sort later.
+    if (sums_.size() < 64 * count_) GatherNonZeros(sums_, touched_.data(), gathered_.data());
     for (const uint32_t item : std::span(touched_).first(count_)) {
       visit(item, sums_[item]);
       sums_[item] = 0;
@@ -40,21 +50,24 @@ class ItemSums {
  private:
   std::vector<float> sums_;
   std::vector<uint32_t> touched_;
+  std::vector<float> gathered_;
   size_t count_ = 0;
 };
 
 // Keeps the `limit` items with the greatest values above 0; of equal ones, the first in position.
 class Strongest {
  public:
-  explicit Strongest(size_t limit) : limit_(limit) {}
+  explicit Strongest(size_t limit) : limit_(limit), kept_(4 * limit + 256) {}
 
+  // Has no branch on the value, which a processor could not predict.
   void Offer(uint32_t item, float value) {
-    if (value < least_) return;
-    kept_.push_back(Pack(item, value));
-    if (kept_.size() == 3 * limit_) Prune();
+    kept_[count_] = Pack(item, value);
+    count_ += value >= least_ ? 1 : 0;
+    if (count_ == kept_.size()) Prune();
   }
   // Offers each item with the value at its position.
   void OfferAll(std::span<const float> values);
+  // Ends its use.
   SparseVector Take();
 
  private:
@@ -66,7 +79,8 @@ class Strongest {
 
   size_t limit_;
   float least_ = std::numeric_limits<float>::min();
-  std::vector<uint64_t> kept_;
+  std::vector<uint64_t> kept_;  // the first count_, in the order of offering
+  size_t count_ = 0;
 };
 
 // What each of its two items multiplies a link by, before the power.

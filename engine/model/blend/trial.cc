@@ -66,11 +66,18 @@ Trial::Trial(Slice slice, const Model& model, size_t rank, const Context& contex
       seed_(model.options.seed),
       preference_(model),
       evidence_(Evidence::Weigh(slice_.rest, preference_, context)),
-      svd_(RoughSvd(evidence_, rank, seed_, context)),
-      spectral_factors_(ScaleRows(svd_.right, evidence_.reaches)),
       counts_(CountsOf(slice_.rest)),
-      links_(FindNeighbours(evidence_, seed_, context)),
-      shortlist_(slice_.probes, Candidates(), context) {}
+      links_(FindNeighbours(evidence_, seed_, context)) {
+  Decompose(rank);
+}
+
+void Trial::Decompose(size_t rank) {
+  signals_.clear();
+  boosts_.clear();
+  svd_ = RoughSvd(evidence_, rank, seed_, context_);
+  spectral_factors_ = ScaleRows(svd_.right, evidence_.reaches);
+  shortlist_ = std::make_unique<Shortlist>(slice_.probes, Candidates(), context_);
+}
 
 std::vector<double> Trial::Measure(const BlendSettings& settings, Shortlist::Gain gain) {
   std::vector<Shortlist::Term> terms;
@@ -82,12 +89,12 @@ std::vector<double> Trial::Measure(const BlendSettings& settings, Shortlist::Gai
   if (settings.neighbour_weight > 0) {
     add(settings.neighbour_weight, Neighbours(settings), Boosts({.tilt = settings.neighbour_tilt}));
   }
-  return shortlist_.Measure(terms, Boosts(settings), gain);
+  return shortlist_->Measure(terms, Boosts(settings), gain);
 }
 
 std::vector<double> Trial::MeasurePopularity(Shortlist::Gain gain) const {
-  const Shortlist::Scores counts = shortlist_.Spread(counts_);
-  return shortlist_.Measure({{{1, &counts}}}, nullptr, gain);
+  const Shortlist::Scores counts = shortlist_->Spread(counts_);
+  return shortlist_->Measure({{{1, &counts}}}, nullptr, gain);
 }
 
 BlendSettings Trial::Unscaled(BlendSettings settings) {
@@ -101,7 +108,8 @@ std::vector<std::vector<Position>> Trial::Candidates() const {
   constexpr size_t kPopular = 20;
   constexpr size_t kSpectral = 100;
   const std::vector<Probe>& probes = slice_.probes;
-  const auto factors = spectral_factors_.View().Columns(0, std::min<size_t>(64, rank()));
+  const auto factors =
+      spectral_factors_.View().Columns(0, std::max(rank() / 2, std::min<size_t>(64, rank())));
   const size_t block = std::clamp<size_t>(8'000'000 / factors.rows, 8, 64);
   std::vector<Matrix<float>> blocks(context_.threads, Matrix<float>(block, factors.rows));
   std::vector<Position> by_popularity(counts_.size());
@@ -169,8 +177,8 @@ const Trial::Signal& Trial::Remember(int64_t dimensions, double confidence, doub
 const Trial::Signal& Trial::Neighbours(const BlendSettings& settings) {
   return Remember(0, 0, 0, settings, [&] {
     std::vector<std::vector<float>> sums(context_.threads, std::vector<float>(evidence_.items()));
-    return shortlist_.Score([&](const Probe& probe, std::span<const Position> items,
-                                std::span<float> scores, int thread) {
+    return shortlist_->Score([&](const Probe& probe, std::span<const Position> items,
+                                 std::span<float> scores, int thread) {
       for (const Position item : items) sums[thread][item] = 0;
       AddNeighbours(probe, settings, sums[thread]);
       for (size_t i = 0; i < items.size(); ++i) scores[i] = sums[thread][items[i]];
@@ -181,8 +189,8 @@ const Trial::Signal& Trial::Neighbours(const BlendSettings& settings) {
 const Trial::Signal& Trial::Spectral(const BlendSettings& settings) {
   return Remember(settings.spectral_rank, 0, 0, settings, [&] {
     const auto factors = std::as_const(spectral_factors_).View().Columns(0, settings.spectral_rank);
-    return shortlist_.Score([&](const Probe& probe, std::span<const Position> items,
-                                std::span<float> scores, int /*thread*/) {
+    return shortlist_->Score([&](const Probe& probe, std::span<const Position> items,
+                                 std::span<float> scores, int /*thread*/) {
       std::vector<float> query(factors.columns);
       MultiplyRow(Weights(probe, settings, 2).View(), factors, query);
       for (size_t i = 0; i < items.size(); ++i) scores[i] = Dot(query, factors.Row(items[i]));
@@ -219,7 +227,7 @@ const Trial::Signal& Trial::LeastSquares(const BlendSettings& settings) {
       last_fit_ = {};
       last_fit_ = FitLeastSquares(evidence_, svd_, options, context_);
     }
-    return shortlist_.Score(score);
+    return shortlist_->Score(score);
   });
 }
 
@@ -233,7 +241,7 @@ const Shortlist::Scores* Trial::Boosts(const BlendSettings& settings) {
     for (size_t item = 0; item < boosts.size(); ++item) {
       boosts[item] = layout.Traits(evidence_.item_degrees[item], boosts[item]).boost;
     }
-    place->second = shortlist_.Spread(boosts);
+    place->second = shortlist_->Spread(boosts);
   }
   return &place->second;
 }

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -19,7 +20,6 @@ namespace rankfold::blend {
 // Weights here are for signals scaled to one size. Borrows the model and the context.
 class Trial {
  public:
-  // Shortlists by neighbours, by an SVD of at most this rank, and by popularity.
   Trial(Slice slice, const Model& model, size_t rank, const Context& context);
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
@@ -27,6 +27,10 @@ class Trial {
   const Slice& slice() const { return slice_; }
   const Evidence& evidence() const { return evidence_; }
   size_t rank() const { return svd_.singular_values.size(); }
+
+  // Starts afresh from an SVD of at most this rank. It nominates the shortlists, with the
+  // neighbours and popularity.
+  void Decompose(size_t rank);
 
   // A gain for each probe.
   std::vector<double> Measure(const BlendSettings& settings, Shortlist::Gain gain);
@@ -66,7 +70,7 @@ class Trial {
   Matrix<float> spectral_factors_;
   std::vector<float> counts_;
   SparseMatrix<float> links_;
-  Shortlist shortlist_;
+  std::unique_ptr<const Shortlist> shortlist_;
   std::map<SignalKey, Signal> signals_;
   std::map<std::tuple<double, double, double>, Shortlist::Scores> boosts_;
   LeastSquaresOptions last_options_{.factors = 0};

@@ -16,7 +16,7 @@ namespace rankfold::blend {
 namespace {
 
 constexpr int64_t kFirstFactors = 64;
-constexpr int64_t kMostTriedFactors = 256;
+constexpr int64_t kMostFactors = 256;
 
 // Small data is cut several ways, because one slice of it would choose by chance.
 size_t FoldsFor(const Dataset& dataset) {
@@ -118,12 +118,20 @@ class Tuner {
         model_(model),
         most_dimensions_(static_cast<int64_t>(most_dimensions)),
         best_{.half_life = model.options.half_life.value_or(0)} {
-    size_t most_rank = kMostVectors;
-    for (const Trial& trial : trials) most_rank = std::min(most_rank, trial.rank());
-    for (const size_t rank : {16, 32, 64}) {
-      if (rank < most_rank) ranks_.push_back(static_cast<int64_t>(rank));
-    }
-    ranks_.push_back(static_cast<int64_t>(most_rank));
+    ListRanks();
+  }
+
+  // Sparse data with many small communities needs far more singular vectors. It shows in that the
+  // last doubling of the rank still gained much.
+  void TuneDepth() {
+    if (std::cmp_less(ranks_.back(), kFirstRank) || ranks_.back() == most_dimensions_) return;
+    BlendSettings alone = best_;
+    alone.spectral_weight = 1;
+    alone.spectral_rank = ranks_.back();
+    if (!LastDoublingGainedMuch(alone, &BlendSettings::spectral_rank)) return;
+    for (Trial& trial : trials_) trial.Decompose(most_dimensions_);
+    known_gains_.clear();
+    ListRanks();
   }
 
   // Finds the confidence and the ridge at one width, for least squares alone.
@@ -172,17 +180,12 @@ class Tuner {
   BlendSummary Summary() {
     Trial& first = trials_.front();
     const Dataset& rest = first.slice().rest;
-    BlendSummary summary{.settings = Trimmed(first.Unscaled(best_)),
-                         .tuned_entries = static_cast<int64_t>(model_.data.entries),
-                         .slice_users = static_cast<int64_t>(first.slice().probes.size()),
-                         .slice_is_latest = !rest.times.empty(),
-                         .ndcg = Mean(first.Measure(best_, ReportedGain)),
-                         .popularity_ndcg = Mean(first.MeasurePopularity(ReportedGain))};
-    BlendSettings& settings = summary.settings;
-    if (wants_more_factors_ && 2 * settings.factors + settings.spectral_rank <= most_dimensions_) {
-      settings.factors *= 2;
-    }
-    return summary;
+    return {.settings = Trimmed(first.Unscaled(best_)),
+            .tuned_entries = static_cast<int64_t>(model_.data.entries),
+            .slice_users = static_cast<int64_t>(first.slice().probes.size()),
+            .slice_is_latest = !rest.times.empty(),
+            .ndcg = Mean(first.Measure(best_, ReportedGain)),
+            .popularity_ndcg = Mean(first.MeasurePopularity(ReportedGain))};
   }
 
  private:
@@ -194,9 +197,17 @@ class Tuner {
     int ridge = 0;
   };
 
+  void ListRanks() {
+    size_t most = trials_.front().rank();
+    for (const Trial& trial : trials_) most = std::min(most, trial.rank());
+    ranks_.clear();
+    for (size_t rank = 16; rank < most; rank *= 2) ranks_.push_back(static_cast<int64_t>(rank));
+    ranks_.push_back(static_cast<int64_t>(most));
+  }
+
   int64_t MostFactors() const {
     const size_t useful = std::max(RowSystem::kWidthStep, trials_[0].evidence().SmallerSide() / 2);
-    return std::min(most_dimensions_, static_cast<int64_t>(useful));
+    return std::min({most_dimensions_, kMostFactors, static_cast<int64_t>(useful)});
   }
 
   const std::vector<double>& Gains(const BlendSettings& settings) {
@@ -271,27 +282,24 @@ class Tuner {
     }
   }
 
-  // Doubles the factors while that gains, and the doubling before it gained much. The dearest width
-  // is taken on that evidence alone.
+  // Doubles the factors while that gains, and the doubling before it gained much.
   void TuneWidth() {
     while (best_.factor_weight > 0 && 2 * best_.factors <= MostFactors()) {
       const bool is_first = best_.factors <= kFirstFactors;
-      if (!is_first && !LastDoublingGainedMuch()) return;
-      wants_more_factors_ = best_.factors == kMostTriedFactors;
+      if (!is_first && !LastDoublingGainedMuch(best_, &BlendSettings::factors)) return;
       BlendSettings wider = best_;
       wider.factors *= 2;
       // The ridge keeps spare factors harmless, and on small data chance can hide their gain.
       const double margin = is_first && trials_.size() > 1 ? -0.01 : kLeastGain;
-      if (wants_more_factors_ || !Improve({wider}, margin)) return;
+      if (!Improve({wider}, margin)) return;
     }
   }
 
-  bool LastDoublingGainedMuch() {
-    BlendSettings alone = best_;
-    alone.neighbour_weight = 0;
-    const std::vector<double>& wide = Gains(alone);
-    alone.factors /= 2;
-    return ClearlyBetter(wide, Gains(alone), 0.03);
+  bool LastDoublingGainedMuch(BlendSettings settings, int64_t BlendSettings::*width) {
+    settings.neighbour_weight = 0;
+    const std::vector<double>& wide = Gains(settings);
+    settings.*width /= 2;
+    return ClearlyBetter(wide, Gains(settings), 0.03);
   }
 
   // Takes the best of `values` that is clearly better than the present one.
@@ -315,7 +323,6 @@ class Tuner {
   std::vector<int64_t> ranks_;
   std::map<BlendSettings, std::vector<double>> known_gains_;
   BlendSettings best_;
-  bool wants_more_factors_ = false;
 };
 
 }  // namespace
@@ -340,12 +347,13 @@ std::optional<BlendSummary> TuneBlend(const Dataset& dataset, const Model& model
     Slice slice = Slice::Cut(dataset, model.options.seed, fold);
     if (!slice.CanTune()) break;
     context.Progress("tuning", 0.3 * static_cast<double>(fold) / static_cast<double>(folds));
-    trials.emplace_back(std::move(slice), model, std::min(kMostVectors, most_dimensions), quiet);
+    trials.emplace_back(std::move(slice), model, std::min(kFirstRank, most_dimensions), quiet);
   }
   if (trials.empty()) return std::nullopt;
 
   Tuner tuner(trials, model, most_dimensions);
   context.Progress("tuning", 0.3);
+  tuner.TuneDepth();
   tuner.TuneLeastSquares();
   context.Progress("tuning", 0.6);
   tuner.TuneMixture();

@@ -126,7 +126,8 @@ TEST_CASE("a row system agrees with a Cholesky solve on every instruction set") 
 TEST_CASE("the strongest values are those of a full sort, with ties by position") {
   Random random(4);
   std::vector<float> values(1003);
-  for (float& value : values) value = static_cast<float>(random.Below(40)) - 5;
+  const float power = GENERATE(1.0F, 9.0F);
+  for (float& value : values) value = std::pow(static_cast<float>(random.Below(40)) - 5, power);
   const size_t limit = GENERATE(1, 30, 2000);
   std::vector<uint32_t> expected(values.size());
   std::iota(expected.begin(), expected.end(), 0);
@@ -236,6 +237,43 @@ TEST_CASE("factors with many directions in use serve as the embedding") {
   for (size_t k = 64; k < fitted.size(); ++k) {
     CHECK(placed.factors[k] == Approx(fitted[k]).epsilon(0.06).margin(2e-3));
   }
+}
+
+TEST_CASE("a long spectral signal sets the rank, and serves as the embedding") {
+  const Dataset dataset = EventsOf(600, 400, [](size_t user, size_t item) {
+    return Random(user, item).Uniform() < 0.1 ? 1.0 : 0.0;
+  });
+  const Model model = FitWith(dataset, {.spectral_rank = 160, .spectral_weight = 1, .tilt = 0.4});
+  CHECK(model.summary.rank == 160);
+  CHECK(model.columns.embedding.empty());
+  CHECK(Cosine(PlaceTwin(dataset, model, 3).factors, model.columns.factors.Row(3)) > 0.999);
+}
+
+TEST_CASE("tags make a fifth of a cosine, and change no recommendation") {
+  BlendSettings settings = kEverything;
+  settings.factors = GENERATE(16, 64);
+  settings.ridge = 6;
+  Dataset dataset = PlantedEvents();
+  const Model plain = FitWith(dataset, settings);
+  for (size_t item = 0; item < kItems; ++item) {
+    dataset.columns.tags[item] = {"all", fmt::format("only {}", item), std::to_string(item % 5)};
+  }
+  const Model tagged = FitWith(dataset, settings);
+  const auto cosine = [](const Model& model, Position item) {
+    return Cosine(model.columns.Embedding().Row(0), model.columns.Embedding().Row(item));
+  };
+  for (Position item = 0; item < kItems; ++item) {
+    const double expected = 0.8 * cosine(plain, item) + (item % 5 == 0 ? 0.2 : 0);
+    CHECK(cosine(tagged, item) == Approx(expected).margin(1e-5));
+  }
+  CHECK(std::ranges::equal(tagged.columns.factors.values.Read(),
+                           plain.columns.factors.values.Read()));
+  CHECK(
+      std::ranges::equal(tagged.rows.embedding.values.Read(), plain.rows.embedding.values.Read()));
+
+  std::vector<float> expected = PlaceTwin(dataset, plain, 3).embedding;
+  expected.resize(tagged.columns.embedding.width);
+  CHECK(PlaceTwin(dataset, tagged, 3).embedding == expected);
 }
 
 TEST_CASE("shares add up to scores, with dislikes and new items") {
