@@ -2,7 +2,9 @@
 
 # Both packages hold other libraries' code, so they carry those libraries' licences.
 function(rankfold_install_licences folder component)
-  foreach(package IN LISTS rankfold_packages ITEMS libsnappy-dev liblz4-dev libbz2-dev liblzma-dev)
+  set(indirect coinor-libcoinutils-dev libbz2-dev liblz4-dev liblzma-dev libsnappy-dev)
+  list(REMOVE_ITEM rankfold_packages catch2)
+  foreach(package IN LISTS rankfold_packages indirect)
     file(REAL_PATH /usr/share/doc/${package}/copyright licence)
     install(FILES ${licence} RENAME ${package} DESTINATION ${folder} OPTIONAL
             COMPONENT ${component} EXCLUDE_FROM_ALL)

@@ -7,6 +7,7 @@
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
+#include <rocksdb/version.h>
 
 #include <algorithm>
 #include <chrono>
@@ -230,7 +231,11 @@ void Database::Retire() {
 std::vector<LiveFile> Database::OpenLiveFiles() {
   Flush();
   RequireRead(db_->DisableFileDeletions(), folder_);
+#if ROCKSDB_MAJOR >= 9
+  const auto resume = [](rocksdb::DB* db) { db->EnableFileDeletions(); };
+#else
   const auto resume = [](rocksdb::DB* db) { db->EnableFileDeletions(/*force=*/false); };
+#endif
   const std::unique_ptr<rocksdb::DB, decltype(resume)> paused(db_.get(), resume);
   std::vector<std::string> names;
   uint64_t manifest_size = 0;

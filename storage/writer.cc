@@ -133,7 +133,9 @@ void Writer::Sync(Lease& lease, uint64_t revision) const {
   if (lease.failed)
     throw Error("cannot sync {}: an earlier write failed, so this one may or may not be stored",
                 settings_.path);
-  const std::shared_ptr<const StoreView> head = (std::lock_guard(lease.head_mutex), lease.head);
+  std::unique_lock head_lock(lease.head_mutex);
+  const std::shared_ptr<const StoreView> head = lease.head;
+  head_lock.unlock();
   const char* outcome = "may or may not be stored";
   try {
     lease.database->SyncLog();
