@@ -103,15 +103,21 @@ void Writer::Rewrite(const Context& context) {
 std::unique_lock<std::mutex> Writer::Acquire(const Context& context) {
   Wait wait("another process is writing to " + settings_.path, settings_.patience, context);
   std::unique_lock lock(mutex_);
-  if (lease_ && lease_->failed) Release(/*finish_compactions=*/false);
+  if (lease_ && (lease_->failed || !lease_->lock.IsStillNamed())) {
+    Release(/*finish_compactions=*/false);
+  }
   if (lease_) return lock;
 
   const std::string& root = settings_.root;
   const std::shared_ptr<Lease> lease(
       new Lease{TakeLease(root, wait), OpenLeaseQueue(root), File(RevisionPath(root), O_WRONLY)});
+  const RevisionStamp stamp = RevisionWatch(root).Read();
+  if (stamp.index_id != settings_.index_id) {
+    throw StateError("{} was replaced by another index: open it again", settings_.path);
+  }
   MakeFolder(TemporaryFolder(root));
   ClearFolder(TemporaryFolder(root));
-  lease->synced_revision = RevisionWatch(root).Read().revision;
+  lease->synced_revision = stamp.revision;
   OpenDatabase(*lease);
   RequireRevision(root, lease->head->revision(), lease->synced_revision);
   // The last writer may have died between its commit and the revision file.
