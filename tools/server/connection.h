@@ -202,7 +202,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     fmt::format_to(std::back_inserter(output_),
                    "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n"
                    "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n{}{}\r\n",
-                   response.status, http::obsolete_reason(http::int_to_status(response.status)),
+                   response.status,
+                   std::string_view(http::obsolete_reason(http::int_to_status(response.status))),
                    response.content_type, response.body.size(), response.headers, persistence);
     if (parser_->request().method != "HEAD") output_ += response.body;
     parser_.reset();

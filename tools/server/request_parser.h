@@ -69,7 +69,7 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
     if (head_done_) return;  // a trailer
     if (std::optional<std::string>* slot = SlotOf(known, name)) {
       if (*slot && **slot != value) {
-        throw HttpError(400, "bad_request", "the header {} is given twice", name);
+        throw HttpError(400, "bad_request", "the header {} is given twice", std::string_view(name));
       }
       *slot = value;
     } else if (known == HeaderName::expect) {
