@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 #include "storage/formats/entries.h"
 #include "storage/formats/in_memory.h"
+#include "storage/formats/problems.h"
 #include "storage/formats/records.h"
 #include "storage/index_directory.h"
 #include "storage/layout.h"
@@ -80,12 +81,17 @@ IngestResult Ingest(const std::string& index_path, IngestKind kind,
   IngestResult result{.kind = kind, .dry_run = options.dry_run};
   const auto fill = [&](const StoreView& view, Commit& commit) {
     Transaction transaction(view, commit, index_path, plan, context);
-    if (has_records) {
-      ReadRecordFiles(paths, options.read, context, transaction, result);
-    } else {
-      for (const std::string& path : paths) {
-        ReadEntryFile(path, static_cast<Kind>(kind), options, context, transaction, result);
+    try {
+      if (has_records) {
+        ReadRecordFiles(paths, options.read, context, transaction, result);
+      } else {
+        for (const std::string& path : paths) {
+          ReadEntryFile(path, static_cast<Kind>(kind), options, context, transaction, result);
+        }
       }
+    } catch (const RowError& error) {
+      if (std::string_view(error.what()).find("--skip-bad-rows") != std::string_view::npos) throw;
+      throw InputError("{}; --skip-bad-rows leaves out such rows", error.what());
     }
     if (options.replace && result.read == 0) {
       throw InputError("{}: there is nothing in it, so the old data is not replaced", paths[0]);

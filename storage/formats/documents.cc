@@ -37,6 +37,13 @@ bool LooksLikeProse(const Table& table) {
   return table.delimiter() != "\t" && std::any_of(ids.begin(), ids.end(), has_space);
 }
 
+void NoteLanguage(const Table& table, FileSummary& summary) {
+  const Column column = table.Find("index_language");
+  if (!column || table.Sample(*column).empty()) return;
+  summary.language = table.Sample(*column)[0];
+  std::erase(summary.unused_columns, table.names()[*column]);
+}
+
 class DocumentReader {
  public:
   DocumentReader(const std::vector<std::string>& paths, const ReadOptions& options,
@@ -111,6 +118,7 @@ class DocumentReader {
                   {&columns.title, "title", Role::kTitle, options_.title_column, 2},
                   {&columns.tags, "tags", Role::kTags, options_.tags_column, 4},
                   {&columns.available, "available", Role::kAvailable}});
+    NoteLanguage(table, source.summary());
     if (!table.Chose(columns.text) && options_.text_column.empty() &&
         !source.summary().unused_columns.empty()) {
       throw FileError("no column is named like a text: give --text-column, such as {} or none",

@@ -20,6 +20,10 @@ bool IsSha1(std::string_view cell) {
   return cell.size() == 40 && std::all_of(cell.begin(), cell.end(), absl::ascii_isxdigit);
 }
 
+bool HasDigit(std::string_view cell) {
+  return std::any_of(cell.begin(), cell.end(), absl::ascii_isdigit);
+}
+
 // Where the columns of a file without a header lie, from 1.
 struct Positions {
   size_t item = 2;
@@ -135,6 +139,26 @@ class InteractionReader {
     }
     table_.Choose(wanted);
     if (kind_ == Kind::kEvents) NoticeUnusedColumns();
+    if (!table_.has_header() && !options_.table.header.has_value()) NoticeUnknownHeader();
+  }
+
+  // Over columns of text, only this tells unknown names from ids: they are words that never recur.
+  void NoticeUnknownHeader() const {
+    const std::vector<std::string_view> users = table_.Sample(user_.value_or(0));
+    const std::vector<std::string_view> items = table_.Sample(item_.value_or(0));
+    const auto recurs = [&](size_t row) {
+      return std::count(users.begin(), users.end(), users[row]) > 1 ||
+             std::count(items.begin(), items.end(), items[row]) > 1;
+    };
+    const size_t rows = std::min(users.size(), items.size());
+    if (rows < 3 || HasDigit(users[0]) || HasDigit(items[0]) || recurs(0)) return;
+    size_t recurring = 0;
+    for (size_t row = 1; row < rows; ++row) recurring += recurs(row) ? 1 : 0;
+    if (3 * recurring < 2 * (rows - 1)) return;
+    source_.Notice(fmt::format(
+        "its first row, {} and {}, is read as data but may be a header: if it is, give --header "
+        "with --user-column and --item-column",
+        Excerpt(users[0]), Excerpt(items[0])));
   }
 
   void NoticeUnusedColumns() const {

@@ -21,16 +21,23 @@ std::optional<Record> ParseNetflixTitle(std::string_view line) {
                 .title = std::string(Unquote(line.substr(comma + 6)))};
 }
 
+// Some films are called 1984 or 2012, so nearly every line must fit, and not end in tags.
 bool StartsLikeNetflixTitles(std::string_view text) {
-  // One such line may be a film called 1984.
-  int lines = 0;
-  for (; lines < 20 && !text.empty(); ++lines) {
-    if (!ParseNetflixTitle(TakeLine(text))) return false;
+  int fits = 0;
+  int misfits = 0;
+  while (!text.empty()) {
+    const std::string_view line = TakeLine(text);
+    if (Unquote(line).empty()) continue;
+    ++(ParseNetflixTitle(line) && line.find('|') == std::string_view::npos ? fits : misfits);
   }
-  return lines >= 2;
+  return fits >= 2 && fits > 20 * misfits;
 }
 
 void ReadNetflixTitles(Source& source, const RecordSink& sink) {
+  constexpr int64_t kConvincingLines = 100;
+  if (CountLineEnds(source.window()) < kConvincingLines) {
+    source.Notice("it is read as id, year, title: give --title-column 2 if those are no years");
+  }
   source.summary().format = "netflix prize";
   source.ForEachRow([&] {
     std::string_view line;

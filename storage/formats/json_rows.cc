@@ -86,12 +86,12 @@ Layout JsonRows::ReadSample() {
         row.resize(layout.header.size());
         row[found->second] = member.text;
       }
-    } catch (const InputError&) {
+    } catch (const InputError& error) {
       // Its keys may be those that are looked for, so say now what is wrong with it.
       if (source_.options().skip_bad_rows) continue;
       const std::string_view above(source_.window().data(), object.data());
       source_.Blame(layout.first_line + CountLineEnds(above));
-      throw;
+      throw RowError("{}", error.what());
     }
   }
   if (layout.sample.empty() && source_.Grow()) return ReadSample();

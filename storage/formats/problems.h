@@ -14,6 +14,11 @@ struct FileError : InputError {
   using InputError::InputError;
 };
 
+// A fault that --skip-bad-rows would have passed over.
+struct RowError : InputError {
+  using InputError::InputError;
+};
+
 // A user's text as a message shows it: in quotes, cut short, and with no control characters.
 std::string Excerpt(std::string_view text);
 

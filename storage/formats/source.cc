@@ -151,11 +151,15 @@ bool Source::NextLine(std::string_view& line) {
 }
 
 void Source::Locate(const std::function<void()>& read) {
+  const auto place = [&] {
+    return line_ == 0 ? summary_.path : fmt::format("{}:{}", summary_.path, line_);
+  };
   try {
     read();
+  } catch (const RowError& error) {
+    throw RowError("{}: {}", place(), error.what());
   } catch (const InputError& error) {
-    if (line_ == 0) throw InputError("{}: {}", summary_.path, error.what());
-    throw InputError("{}:{}: {}", summary_.path, line_, error.what());
+    throw InputError("{}: {}", place(), error.what());
   }
 }
 

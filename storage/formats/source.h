@@ -72,7 +72,7 @@ class Source {
       } catch (const FileError&) {
         throw;
       } catch (const InputError& error) {
-        if (!options_.skip_bad_rows) throw;
+        if (!options_.skip_bad_rows) throw RowError("{}", error.what());
         SkipRow(error);
       }
     }

@@ -29,6 +29,8 @@ struct FileSummary {
   // For the rule that a file without times counts once. Set by ReadEntries.
   bool has_times = false;
   ContentHash content_hash = {};
+  // Of the text index that the file was exported from; empty if it does not say.
+  std::string language;
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.path, {.name = "path", .help = "the file or folder"});

@@ -294,3 +294,38 @@ def test_input_past_a_limit_is_refused_within_bounds(rankfold, name):
     kind, content = TOO_MUCH[name]
     flags = ["--threads", 2]
     assert "limit" in refusal(rankfold, content, *flags, kind=kind, preexec_fn=cap_memory_and_time)
+
+
+def test_a_first_row_that_may_be_a_header_is_pointed_out(rankfold):
+    body = "anna,tee\nanna,kaffee\nbernd,tee\nclara,kaffee\n"
+
+    def notices(text, *flags):
+        return rankfold.run("ingest", "events", "e", "-", "--dry-run", *flags, stdin=text).stderr
+
+    assert "'kunde' and 'artikel'" in notices("kunde,artikel\n" + body)
+    assert notices(body) == notices("kunde,artikel\n" + body, "--no-header") == ""
+    flags = ["--header", "--user-column", "kunde", "--item-column", "artikel"]
+    assert len(read(rankfold, "kunde,artikel\n" + body, *flags, kind="events")) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "doubted"),
+    [
+        ("1,1984,Drama|War\n2,2012,Action\n", "1984", False),
+        ("".join(f"{i},{1900 + i},War\n{i + 50},Up,War\n" for i in range(1, 30)), "1901", False),
+        ("1,2003,Planet, The\n2,NULL,Review\n", "Planet, The", True),
+        ("".join(f"{i},2003,Part {i}, The\n" for i in range(1, 200)), "Part 1, The", False),
+    ],
+    ids=["tags", "other titles", "short netflix", "netflix"],
+)
+def test_titles_that_are_numbers_are_told_from_years(rankfold, text, title, doubted):
+    by_title = sorted(text.splitlines(keepends=True), key=lambda line: line.split(",")[1])
+    done = rankfold.run("ingest", "items", "index", "-", stdin="".join(by_title))
+    assert records(rankfold, "index")[0]["title"] == title
+    assert ("--title-column" in done.stderr) == doubted
+
+
+def test_only_a_fault_of_one_row_suggests_skipping(rankfold):
+    for content in (CLEAN + ",x,1\n", '{"user":"a","item":"x","rating":1}\n{"user"\n'):
+        assert refusal(rankfold, content).count("--skip-bad-rows") == 1
+    assert "--skip-bad-rows" not in refusal(rankfold, CLEAN.encode("utf-16"))
