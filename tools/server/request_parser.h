@@ -76,8 +76,8 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
       expects_continue_ = Same(value, "100-continue");
     } else if ((known == HeaderName::transfer_encoding && !Same(value, "chunked")) ||
                (known == HeaderName::content_encoding && !Same(value, "identity"))) {
-      throw HttpError(415, "unsupported_type", "send the body uncompressed, not with {}: {}", name,
-                      value);
+      throw HttpError(415, "unsupported_type", "send the body uncompressed, not with {}: {}",
+                      std::string_view(name), std::string_view(value));
     }
   }
 
