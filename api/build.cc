@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "api/memory.h"
 #include "engine/model/fit.h"
+#include "storage/memory.h"
 
 namespace rankfold {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "api/build.h"
-#include "api/memory.h"
 #include "engine/linalg/random.h"
 #include "engine/model/fit.h"
 #include "storage/formats/entries.h"
+#include "storage/memory.h"
 
 namespace rankfold {
 namespace {

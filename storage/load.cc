@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "storage/database.h"
+#include "storage/memory.h"
 #include "storage/store_view.h"
 
 namespace rankfold {
@@ -82,6 +83,8 @@ Dataset StoreView::Load(const Context& context) const {
   std::partial_sum(matrix.offsets.begin(), matrix.offsets.end(), matrix.offsets.begin());
   const bool has_times =
       std::any_of(blocks.begin(), blocks.end(), [](auto& block) { return block.has_times; });
+  const size_t entry_bytes = sizeof(uint32_t) + sizeof(double) + (has_times ? sizeof(Time) : 0);
+  RequireMemory(matrix.offsets.back() * entry_bytes, "loading the data");
   context.ParallelFor(3, 1, [&](size_t array, size_t /*end*/, int /*thread*/) {
     if (array == 0) matrix.values.resize(matrix.offsets.back());
     if (array == 1) matrix.indices.resize(matrix.offsets.back());

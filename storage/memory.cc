@@ -1,4 +1,4 @@
-#include "api/memory.h"
+#include "storage/memory.h"
 
 #include <sys/resource.h>
 
@@ -9,6 +9,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "engine/base/context.h"
+#include "engine/base/error.h"
 
 namespace rankfold {
 namespace {
@@ -35,7 +38,8 @@ size_t AvailableMemory() {
   for (const auto& [resource, key] : {std::pair(RLIMIT_AS, "VmSize:"), {RLIMIT_DATA, "VmData:"}}) {
     rlimit own{};
     if (getrlimit(resource, &own) != 0 || own.rlim_cur == RLIM_INFINITY) continue;
-    limit(own.rlim_cur, KernelNumber("/proc/self/status", key).value_or(0) * kKibibyte);
+    limit(own.rlim_cur, KernelNumber("/proc/self/status", key).value_or(0) * kKibibyte +
+                            AvailableThreads() * kBlasBufferBytes);
   }
 
   std::ifstream groups("/proc/self/cgroup");
@@ -50,6 +54,15 @@ size_t AvailableMemory() {
     }
   }
   return available;
+}
+
+void RequireMemory(size_t bytes, std::string_view work) {
+  const size_t available = AvailableMemory();
+  if (bytes <= available) return;
+  throw Error(
+      "{} needs about {:.2f} GB of memory, and {:.2f} GB is free: use a larger machine or less "
+      "data",
+      work, static_cast<double>(bytes) / 1e9, static_cast<double>(available) / 1e9);
 }
 
 }  // namespace rankfold
