@@ -77,7 +77,7 @@ class Lister {
     if (options_.min_score)
       request.min_score = static_cast<float>(*options_.min_score / question.unit);
     request.allows = [this, &question](Position position) {
-      return filter_.Allows(position) && !std::ranges::binary_search(question.excluded, position) &&
+      return !std::ranges::binary_search(question.excluded, position) && filter_.Allows(position) &&
              (question.lists_unplaced || snapshot_.IsPlaced(questions_.axis, position));
     };
     return request;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #define HWY_WANT_AVX3_DL
 #undef HWY_TARGET_INCLUDE
@@ -41,29 +42,29 @@ HWY_INLINE Integers AddByteProducts(Integers sum, Integers stored, Integers quer
 // One panel against kQueries queries, with the sums in registers.
 template <size_t kQueries>
 void BoundPanel(const int32_t* panel, const float* steps, const float* slacks,
-                const QueryCode* queries, MatrixView<float> bounds) {
+                const QueryCode* const* queries, MatrixView<float> bounds) {
   constexpr size_t kVectors = 4;
   const hn::ScalableTag<int32_t> integers;
   const hn::ScalableTag<float> floats;
   const size_t lanes = hn::Lanes(integers);
-  const size_t groups = queries[0].groups.size();
+  const size_t groups = queries[0]->groups.size();
   for (size_t first = 0; first < ByteCodes::kPanel; first += kVectors * lanes) {
     Integers sums[kQueries * kVectors];
 #pragma GCC unroll 16
     for (size_t s = 0; s < kQueries * kVectors; ++s) {
-      sums[s] = hn::Set(integers, -queries[s / kVectors].excess);
+      sums[s] = hn::Set(integers, -queries[s / kVectors]->excess);
     }
     for (size_t group = 0; group < groups; ++group) {
       const int32_t* stored = panel + group * ByteCodes::kPanel + first;
 #pragma GCC unroll 16
       for (size_t s = 0; s < kQueries * kVectors; ++s) {
         sums[s] = AddByteProducts(sums[s], hn::LoadU(integers, stored + s % kVectors * lanes),
-                                  hn::Set(integers, queries[s / kVectors].groups[group]));
+                                  hn::Set(integers, queries[s / kVectors]->groups[group]));
       }
     }
 #pragma GCC unroll 16
     for (size_t s = 0; s < kQueries * kVectors; ++s) {
-      const QueryCode& query = queries[s / kVectors];
+      const QueryCode& query = *queries[s / kVectors];
       const size_t at = first + s % kVectors * lanes;
       const auto step = hn::Mul(hn::LoadU(floats, steps + at), hn::Set(floats, query.step));
       const auto slack = hn::Mul(hn::LoadU(floats, slacks + at), hn::Set(floats, query.slack));
@@ -74,10 +75,10 @@ void BoundPanel(const int32_t* panel, const float* steps, const float* slacks,
 }
 
 void BoundPanels(const int32_t* panels, const float* steps, const float* slacks,
-                 const QueryCode* queries, const MatrixView<float>& bounds) {
+                 const QueryCode* const* queries, const MatrixView<float>& bounds) {
   constexpr size_t kTogether = HWY_TARGET <= HWY_AVX3 ? 4 : 2;  // what the registers hold
   for (size_t first = 0; first < bounds.columns; first += ByteCodes::kPanel) {
-    const int32_t* panel = panels + first * queries[0].groups.size();
+    const int32_t* panel = panels + first * queries[0]->groups.size();
     for (size_t q = 0; q < bounds.rows;) {
       const size_t count = q + kTogether <= bounds.rows ? kTogether : 1;
       (count > 1 ? BoundPanel<kTogether>
@@ -132,6 +133,7 @@ QueryCode::QueryCode(std::span<const float> query) : groups((query.size() + kGro
     excess += 128 * code;
   });
   step = rounding.step;
+  length = kRoundUp * (rounding.length + rounding.error);
   slack = static_cast<float>(kRoundUp * (rounding.length + (1 + kSlackRatio) * rounding.error));
 }
 
@@ -155,9 +157,33 @@ ByteCodes ByteCodes::From(MatrixView<const float> vectors, const Context& contex
           Array<float>::Own(std::move(slacks))};
 }
 
-void ByteCodes::Bound(std::span<const QueryCode> queries, size_t first,
+ByteCodes ByteCodes::LongestFirst(MatrixView<const float> vectors, const Context& context) {
+  std::vector<double> squares(vectors.rows);
+  for (size_t i = 0; i < vectors.rows; ++i) {
+    for (const double value : vectors.Row(i)) squares[i] += value * value;
+  }
+  std::vector<uint32_t> order(vectors.rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](uint32_t left, uint32_t right) { return squares[left] > squares[right]; });
+  Matrix<float> sorted(vectors.rows, vectors.columns);
+  std::vector<uint32_t> slots(vectors.rows);
+  std::vector<double> lengths;
+  for (size_t slot = 0; slot < order.size(); ++slot) {
+    std::ranges::copy(vectors.Row(order[slot]), sorted.Row(slot).begin());
+    slots[order[slot]] = slot;
+    if (slot % kPanel == 0) lengths.push_back(std::sqrt(squares[order[slot]]));
+  }
+  ByteCodes codes = From(sorted, context);
+  codes.order = Array<uint32_t>::Own(std::move(order));
+  codes.slots = Array<uint32_t>::Own(std::move(slots));
+  codes.lengths = Array<double>::Own(std::move(lengths));
+  return codes;
+}
+
+void ByteCodes::Bound(std::span<const QueryCode* const> queries, size_t first,
                       MatrixView<float> bounds) const {
-  const size_t width = queries[0].groups.size() * kGroup;
+  const size_t width = queries[0]->groups.size() * kGroup;
   HWY_DYNAMIC_DISPATCH(BoundPanels)
   (reinterpret_cast<const int32_t*>(bytes.Read(first * width, bounds.columns * width).data()),
    steps.Read(first, bounds.columns).data(), slacks.Read(first, bounds.columns).data(),

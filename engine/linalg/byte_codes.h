@@ -4,10 +4,13 @@
 //   q . f  <=  q^ . f^ + |q| |e| + |r| |f^|  <=  q^ . f^ + (|q| + c |r|) max(|e|, |f^| / c).
 //
 // q^ . f^ is a product of integers, and exact. The last factor is stored as the vector's slack.
+//
+// With the longest vectors first, q . f <= |q| |f| rules out most of the rest unread.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -23,7 +26,8 @@ struct QueryCode {
   std::vector<int32_t> groups;  // four signed bytes each, from -63 to 63
   int32_t excess = 0;           // what the 128 in each stored byte adds to a product
   float step = 0;
-  float slack = 0;  // |q| + c |r|
+  float slack = 0;    // |q| + c |r|
+  double length = 0;  // at least |q|
 };
 
 struct ByteCodes {
@@ -34,17 +38,34 @@ struct ByteCodes {
   Array<uint8_t> bytes;  // 128 + element / step
   Array<float> steps;
   Array<float> slacks;
+  // These three are empty if the vectors lie in their own order.
+  Array<uint32_t> order;  // the vector in each slot, the longest first
+  Array<uint32_t> slots;  // the slot of each vector
+  Array<double> lengths;  // of the longest vector of each panel
 
   static ByteCodes From(MatrixView<const float> vectors, const Context& context);
+  static ByteCodes LongestFirst(MatrixView<const float> vectors, const Context& context);
 
-  // Sets bounds(q, i), up to float rounding, to at least the product of query q with vector
-  // first + i. `first` and the number of columns are multiples of kPanel; the last panel is padded.
-  void Bound(std::span<const QueryCode> queries, size_t first, MatrixView<float> bounds) const;
+  // At least the product of `query` with any vector from slot `first` on; infinite without an
+  // order.
+  double Reach(const QueryCode& query, size_t first) const {
+    return lengths.empty() ? std::numeric_limits<double>::infinity()
+                           : query.length * lengths[first / kPanel];
+  }
+
+  // Sets bounds(q, i), up to float rounding, to at least the product of query q with the vector in
+  // slot first + i. `first` and the number of columns are multiples of kPanel; the last panel is
+  // padded.
+  void Bound(std::span<const QueryCode* const> queries, size_t first,
+             MatrixView<float> bounds) const;
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.bytes, {.name = "bytes"});
     visit(self.steps, {.name = "steps"});
     visit(self.slacks, {.name = "slacks"});
+    visit(self.order, {.name = "order"});
+    visit(self.slots, {.name = "slots"});
+    visit(self.lengths, {.name = "lengths"});
   }
 };
 

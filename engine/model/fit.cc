@@ -128,8 +128,11 @@ Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources&
   fit(dataset, options, left, context, model);
   if (best && dataset.kind == Kind::kText) FitLexical(dataset, context, model);
   for (Placements* side : {&model.rows, &model.columns}) {
-    side->factor_codes = ByteCodes::From(side->factors.View(), context);
-    side->embedding_codes = ByteCodes::From(side->embedding.View(), context);
+    const bool recommended = side == &model.columns && HasUsers(model.kind);
+    side->factor_codes =
+        (recommended ? ByteCodes::LongestFirst : ByteCodes::From)(side->factors.View(), context);
+    side->embedding_codes =
+        ByteCodes::From((recommended ? side->Embedding() : side->embedding).View(), context);
   }
   return model;
 }

@@ -43,8 +43,8 @@ struct Placements {
   Array<float> popularity;  // the counts, with old entries faded by a half-life that was asked for
   Vectors factors;
   Vectors embedding;
-  ByteCodes factor_codes;  // for the scan; Fit makes these
-  ByteCodes embedding_codes;
+  ByteCodes factor_codes;     // for the scan; Fit makes these
+  ByteCodes embedding_codes;  // in their own order; empty if factor_codes serve as they are
   Array<float> scales;
   Vectors traits;
   Vectors predictor;

@@ -1,7 +1,9 @@
 #include "engine/query/scan.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "engine/base/error.h"
 #include "engine/linalg/kernels.h"
@@ -14,11 +16,50 @@ const Vectors& Scanned(const Space& space, Measure measure) {
   return measure == Measure::kFactors ? space.fitted().factors : space.fitted().Embedding();
 }
 
+// Codes for a block, and bounds for a few queries at a time, stay in the nearest caches.
+constexpr size_t kBlock = 8 * ByteCodes::kPanel;
+constexpr size_t kQueries = 8;
+
+// The bonuses of the fitted candidates by their slots, grouped by block.
+SparseVector BySlot(const SparseVector& bonus, std::span<const uint32_t> slots) {
+  const size_t count =
+      std::ranges::lower_bound(bonus.indices, slots.size()) - bonus.indices.begin();
+  if (count == 0) return {};
+  std::vector<uint32_t> next(slots.size() / kBlock + 2);
+  for (size_t i = 0; i < count; ++i) ++next[slots[bonus.indices[i]] / kBlock + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  SparseVector moved;
+  moved.indices.resize(count);
+  moved.values.resize(count);
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t slot = slots[bonus.indices[i]];
+    const uint32_t place = next[slot / kBlock]++;
+    moved.indices[place] = slot;
+    moved.values[place] = bonus.values[i];
+  }
+  return moved;
+}
+
+QueryCode CodeOf(const Space& space, Measure measure, const ScanRequest& request) {
+  std::vector<float> scaled(Scanned(space, measure).width);
+  Axpy(measure == Measure::kSimilarity ? request.scale : 1.0F, request.query.dense, scaled);
+  return QueryCode(scaled);
+}
+
 // One request's best candidates so far.
 class Collector {
  public:
-  Collector(const Space& space, const LiveNames& names, Measure measure, const ScanRequest& request)
-      : space_(space), better_{names}, measure_(measure), request_(request) {
+  // Candidates come in the order of the slots of `codes`.
+  Collector(const Space& space, const LiveNames& names, Measure measure, const ScanRequest& request,
+            const ByteCodes& codes)
+      : space_(space),
+        better_{names},
+        measure_(measure),
+        request_(request),
+        codes_(codes),
+        code_(CodeOf(space, measure, request)),
+        order_(codes.order.Read()),
+        slotted_bonus_(BySlot(request.query.bonus, codes.slots.Read())) {
     const Query& query = request.query;
     const float length = std::sqrt(Dot(query.dense, query.dense));
     // No candidate's embedding is longer than 1 after its scale.
@@ -35,6 +76,8 @@ class Collector {
     if (!std::isfinite(margin_)) throw InputError("the query's values are too large to score");
   }
 
+  const QueryCode& code() const { return code_; }
+
   void Offer(Position candidate) {
     if (!request_.allows(candidate)) return;
     const Scored scored{candidate, Score(space_, measure_, request_, candidate)};
@@ -48,18 +91,33 @@ class Collector {
     std::push_heap(best_.begin(), best_.end(), better_);
   }
 
-  // Takes bounds on the scores, less the bonus and offset, of the fitted candidates from `first`
-  // on. Blocks come in order.
-  void OfferBlock(Position first, std::span<float> scores) {
-    const SparseVector& bonus = request_.query.bonus;
-    for (; next_bonus_ < bonus.indices.size(); ++next_bonus_) {
-      const size_t index = bonus.indices[next_bonus_] - first;
-      if (index >= scores.size()) break;
-      scores[index] += bonus.values[next_bonus_];
+  // Moves to a block of slots; blocks come in order. Returns whether any of it can enter the list.
+  bool EnterBlock(size_t first, size_t count) {
+    const size_t end = first + count;
+    const SparseVector& bonus = Bonus();
+    float largest_bonus = 0;
+    first_bonus_ = end_bonus_;
+    for (; end_bonus_ < bonus.indices.size() && bonus.indices[end_bonus_] < end; ++end_bonus_) {
+      largest_bonus = std::max(largest_bonus, bonus.values[end_bonus_]);
+    }
+    return codes_.Reach(code_, first) + largest_bonus >= Threshold();
+  }
+
+  // Takes bounds on the products with the block that was entered last.
+  void OfferBlock(size_t first, std::span<float> scores) {
+    if (request_.query.dense.empty()) {
+      std::ranges::fill(scores, 0.0F);
+    } else if (measure_ == Measure::kSimilarity) {
+      ScaleEach(space_.fitted().scales.Read(first, scores.size()), scores);
+    }
+    const SparseVector& bonus = Bonus();
+    for (size_t b = first_bonus_; b < end_bonus_; ++b) {
+      scores[bonus.indices[b] - first] += bonus.values[b];
     }
     for (size_t i = NextAtLeast(scores, 0, Threshold()); i < scores.size();
          i = NextAtLeast(scores, i + 1, Threshold())) {
-      if (space_.FoldedAt(first + i) == nullptr) Offer(first + i);
+      const Position candidate = order_.empty() ? first + i : order_[first + i];
+      if (space_.FoldedAt(candidate) == nullptr) Offer(candidate);
     }
   }
 
@@ -77,6 +135,10 @@ class Collector {
     }
   };
 
+  const SparseVector& Bonus() const {
+    return order_.empty() ? request_.query.bonus : slotted_bonus_;
+  }
+
   float Threshold() const {
     const bool full = !best_.empty() && best_.size() == request_.top;
     return (full ? best_.front().score : request_.min_score) - request_.query.offset - margin_;
@@ -86,10 +148,37 @@ class Collector {
   Better better_;
   Measure measure_;
   const ScanRequest& request_;
+  const ByteCodes& codes_;
+  QueryCode code_;
+  std::span<const uint32_t> order_;
+  SparseVector slotted_bonus_;
   float margin_ = 0;
-  size_t next_bonus_ = 0;
+  size_t first_bonus_ = 0;  // those of the current block
+  size_t end_bonus_ = 0;
   std::vector<Scored> best_;  // a heap, with the worst in front
 };
+
+// None, and so the candidates' own order, if no request has a dense part.
+const ByteCodes& CodesFor(const Placements& placements, Measure measure,
+                          std::span<const ScanRequest> requests) {
+  static const ByteCodes none;
+  const auto is_sparse = [](const ScanRequest& request) { return request.query.dense.empty(); };
+  if (std::ranges::all_of(requests, is_sparse)) return none;
+  const bool of_factors = measure == Measure::kFactors || placements.embedding_codes.steps.empty();
+  return of_factors ? placements.factor_codes : placements.embedding_codes;
+}
+
+void ScanBlock(const ByteCodes& codes, std::span<Collector* const> group, size_t first,
+               size_t count, MatrixView<float> buffer) {
+  if (!codes.steps.empty()) {
+    std::array<const QueryCode*, kQueries> queries{};
+    for (size_t q = 0; q < group.size(); ++q) queries[q] = &group[q]->code();
+    const size_t padded = std::min(kBlock, codes.steps.size() - first);
+    codes.Bound({queries.data(), group.size()}, first,
+                buffer.Rows(0, group.size()).Columns(0, padded));
+  }
+  for (size_t q = 0; q < group.size(); ++q) group[q]->OfferBlock(first, buffer.Row(q).first(count));
+}
 
 }  // namespace
 
@@ -112,44 +201,24 @@ float Score(const Space& space, Measure measure, const ScanRequest& request, Pos
 std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names, Measure measure,
                                       std::span<const ScanRequest> requests) {
   if (requests.empty()) return {};
-  const Placements& placements = space.fitted();
-  const Vectors& vectors = Scanned(space, measure);
-  const ByteCodes& codes =
-      &vectors == &placements.factors ? placements.factor_codes : placements.embedding_codes;
-  const size_t fitted = placements.counts.size();
-
+  const size_t fitted = space.fitted().counts.size();
+  const ByteCodes& codes = CodesFor(space.fitted(), measure, requests);
   std::vector<Collector> collectors;
   collectors.reserve(requests.size());
-  std::vector<QueryCode> queries;
-  bool any_dense = false;
   for (const ScanRequest& request : requests) {
-    collectors.emplace_back(space, names, measure, request);
-    any_dense |= !request.query.dense.empty();
-    std::vector<float> scaled(vectors.width);
-    Axpy(measure == Measure::kSimilarity ? request.scale : 1.0F, request.query.dense, scaled);
-    queries.emplace_back(scaled);
+    collectors.emplace_back(space, names, measure, request, codes);
   }
 
-  // Codes for a block, and bounds for a few queries at a time, stay in the nearest caches.
-  constexpr size_t kBlock = 8 * ByteCodes::kPanel;
-  constexpr size_t kQueries = 8;
   Matrix<float> buffer(std::min(kQueries, requests.size()), kBlock);
+  std::vector<Collector*> group;
   for (size_t first = 0; first < fitted; first += kBlock) {
     const size_t count = std::min(kBlock, fitted - first);
-    for (size_t q = 0; q < requests.size(); ++q) {
-      if (any_dense && q % kQueries == 0) {
-        const size_t together = std::min(kQueries, requests.size() - q);
-        const size_t padded = std::min(kBlock, codes.steps.size() - first);
-        codes.Bound({&queries[q], together}, first,
-                    buffer.View().Rows(0, together).Columns(0, padded));
+    for (Collector& collector : collectors) {
+      if (collector.EnterBlock(first, count)) group.push_back(&collector);
+      if (group.size() == kQueries || (&collector == &collectors.back() && !group.empty())) {
+        ScanBlock(codes, group, first, count, buffer.View());
+        group.clear();
       }
-      const std::span<float> bounds = buffer.Row(q % kQueries).first(count);
-      if (requests[q].query.dense.empty()) {
-        std::ranges::fill(bounds, 0.0F);
-      } else if (measure == Measure::kSimilarity) {
-        ScaleEach(placements.scales.Read(first, count), bounds);
-      }
-      collectors[q].OfferBlock(first, bounds);
     }
   }
 

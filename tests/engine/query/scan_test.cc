@@ -39,7 +39,8 @@ struct Candidates {
     catalog = Catalog::From(labels);
     placements.counts = Array<uint32_t>::Own(std::vector<uint32_t>(count, 1));
     placements.factors = Vectors::Own(std::move(factors));
-    placements.factor_codes = ByteCodes::From(placements.factors.View(), {});
+    placements.factor_codes = ByteCodes::LongestFirst(placements.factors.View(), {});
+    placements.embedding_codes = ByteCodes::From(placements.factors.View(), {});
     placements.scales = Array<float>::Own(std::move(scales));
   }
 
@@ -60,9 +61,11 @@ ScanRequest RandomRequest(size_t count, size_t width, Random& random) {
   request.allows = [step](Position position) { return position % step == 0; };
   if (random.Uniform() < 0.5) return request;
   request.query.offset = static_cast<float>(random.Gaussian());
+  // A large bonus lifts a short vector from a block that its length would rule out.
+  const double size = random.Uniform() < 0.5 ? 1 : 1e6;
   for (Position position = 0; position < count; position += 1 + random.Below(50)) {
     request.query.bonus.indices.push_back(position);
-    request.query.bonus.values.push_back(static_cast<float>(random.Gaussian()));
+    request.query.bonus.values.push_back(static_cast<float>(size * random.Gaussian()));
   }
   return request;
 }
@@ -90,7 +93,7 @@ TEST_CASE("The scan gives the list of a full sort, alone and in a batch, on ever
   const size_t count = GENERATE(3, 1301);
   const Shape shape = GENERATE(Shape::kGaussian, Shape::kNearlyEqual, Shape::kFewDistinct,
                                Shape::kWideRange, Shape::kRoundedDown);
-  const Measure measure = GENERATE(Measure::kFactors, Measure::kSimilarity);
+  const Measure measure = GENERATE(Measure::kFactors, Measure::kEmbedding, Measure::kSimilarity);
   CAPTURE(width, count, shape, measure);
   Random random(width * count);
   const Candidates candidates(count, width, shape, random);
