@@ -12,3 +12,4 @@ target_link_libraries(rankfold PRIVATE rankfold_server rankfold_tools lib::gflag
                                        lib::icu lib::highway tomlplusplus::tomlplusplus)
 
 add_subdirectory(python)
+target_link_options(rankfold PRIVATE LINKER:--wrap=mmap) # see cli/address_space.cc
