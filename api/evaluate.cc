@@ -113,6 +113,7 @@ Evaluation EvaluateUsers(const Index& index, const EvaluateOptions& options,
     users.push_back(&tested);
     relevant.push_back(std::move(items));
   }
+  if (users.empty()) context.Notice("no known user has a relevant test row, so no list is scored");
   evaluation.queries = users.size();
   evaluation.unknown_users = unknown;
   const auto measure = [&](const auto& ask) {
@@ -160,22 +161,16 @@ Evaluation EvaluateSearch(const Index& index, const EvaluateOptions& options,
         fmt::format("{} judged queries are not in {}, and score 0", missing, options.queries));
   }
   evaluation.queries = queries.size();
-  const auto measure = [&](const Snapshot& snapshot, bool lexical_only) {
+  const std::shared_ptr<const Snapshot> snapshot = index.snapshot();
+  const auto measure = [&](bool lexical_only) {
     const auto ask = [&](size_t i) {
-      Question question = AskForDocuments(snapshot, queries[i]);
-      if (lexical_only) question.request.query.dense.clear();
-      return question;
+      return AskForDocuments(*snapshot, queries[i], {.lexical_only = lexical_only});
     };
-    return MeasureLists(snapshot, {Axis::kRows, Measure::kSimilarity, queries.size(), ask},
+    return MeasureLists(*snapshot, {Axis::kRows, Measure::kSimilarity, queries.size(), ask},
                         relevant, evaluation.top, context);
   };
-  std::shared_ptr<const Snapshot> snapshot = index.snapshot();
-  evaluation.model = measure(*snapshot, false);
-  if (snapshot->model().summary.method == Method::kSvd) {  // which keeps no postings
-    const std::shared_ptr<const StoreView> view = index.directory().View();
-    snapshot = FitInMemory(view, view->Load(context), {.rank = 1}, context);
-  }
-  evaluation.baseline = measure(*snapshot, true);
+  evaluation.model = measure(false);
+  evaluation.baseline = measure(true);
   return evaluation;
 }
 

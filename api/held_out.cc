@@ -130,15 +130,6 @@ std::vector<Cell> HeldOut::Training(const std::string& user,
   return history;
 }
 
-std::shared_ptr<const Snapshot> FitInMemory(std::shared_ptr<const StoreView> view,
-                                            const Dataset& dataset, const FitOptions& options,
-                                            const Context& context) {
-  auto live =
-      std::make_shared<LiveModel>(Fit(dataset, options, {nullptr, AvailableMemory()}, context));
-  const uint64_t revision = view->revision();
-  return std::make_shared<Snapshot>(std::move(view), std::move(live), revision);
-}
-
 HeldOut HoldOut(const Index& index, const EvaluateOptions& options, const Context& context) {
   const std::shared_ptr<const StoreView> view = index.directory().View();
   HeldOut held;
@@ -163,7 +154,9 @@ HeldOut HoldOut(const Index& index, const EvaluateOptions& options, const Contex
     throw StateError("there is too little data to both fit a model and test it");
   }
   const std::optional<Model> current = ReadableModel(*view);
-  held.snapshot = FitInMemory(view, dataset, current ? current->options : FitOptions{}, context);
+  auto live = std::make_shared<LiveModel>(Fit(dataset, current ? current->options : FitOptions{},
+                                              {nullptr, AvailableMemory()}, context));
+  held.snapshot = std::make_shared<Snapshot>(view, std::move(live), view->revision());
   return held;
 }
 

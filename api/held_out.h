@@ -30,9 +30,4 @@ struct HeldOut {
 
 HeldOut HoldOut(const Index& index, const EvaluateOptions& options, const Context& context);
 
-// A snapshot of the view with a model that is fitted to `dataset`, in memory.
-std::shared_ptr<const Snapshot> FitInMemory(std::shared_ptr<const StoreView> view,
-                                            const Dataset& dataset, const FitOptions& options,
-                                            const Context& context);
-
 }  // namespace rankfold

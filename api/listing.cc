@@ -65,8 +65,10 @@ class Lister {
     std::vector<std::vector<Scored>> lists = Scan(space_, names_, questions_.measure, requests);
     auto list = lists.begin();
     for (size_t i = 0; i < batch.size(); ++i) {
-      if (!batch[i].answer.reason) batch[i].answer.results = HitsOf(batch[i], *list++);
-      answers[i] = std::move(batch[i].answer);
+      Answer& answer = batch[i].answer;
+      if (!answer.reason) answer.results = HitsOf(batch[i], *list++);
+      if (!answer.reason && answer.results.empty()) answer.reason = filter_.WhyEmpty();
+      answers[i] = std::move(answer);
     }
   }
 

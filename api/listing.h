@@ -36,9 +36,15 @@ void AnswerQuestions(const Snapshot& snapshot, const Questions& questions,
 
 std::vector<Position> PositionsOf(History history);
 
+struct DocumentRequest {
+  bool snippets = false;
+  bool lexical_only = false;  // BM25 alone, as a baseline
+};
+
 // The questions behind Recommend and Search. An empty history asks for the popular items.
 Question AskForItems(const Snapshot& snapshot, std::vector<Cell> history);
 Question AskForPopularItems(const Snapshot& snapshot, History seen);
-Question AskForDocuments(const Snapshot& snapshot, const std::string& text, bool snippets = false);
+Question AskForDocuments(const Snapshot& snapshot, const std::string& text,
+                         const DocumentRequest& request = {});
 
 }  // namespace rankfold

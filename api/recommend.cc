@@ -1,9 +1,23 @@
 #include "api/recommend.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "api/listing.h"
+#include "engine/linalg/kernels.h"
 #include "storage/formats/lists.h"
 
 namespace rankfold {
+namespace {
+
+// As for a history of items that no other user shares.
+bool IsOnlyNoise(const Query& query, const Space& items) {
+  const auto is_noise = [&](float score) { return std::abs(score) <= query.noise; };
+  return is_noise(std::sqrt(Dot(query.dense, query.dense)) * items.fitted().factors.longest) &&
+         query.offset == 0 && std::ranges::all_of(query.bonus.values, is_noise);
+}
+
+}  // namespace
 
 Question AskForPopularItems(const Snapshot& snapshot, History seen) {
   const Space& items = snapshot.live().space(Axis::kColumns);
@@ -26,6 +40,9 @@ Question AskForItems(const Snapshot& snapshot, std::vector<Cell> history) {
                     .unit = snapshot.model().spectral.unit,
                     .excluded = PositionsOf(history),
                     .sources = PositionsOf(history)};
+  if (HasUsers(snapshot.kind()) && IsOnlyNoise(question.request.query, items)) {
+    return AskForPopularItems(snapshot, history);
+  }
   question.shares = [&folder, &items, row = std::move(history)](std::span<const Position> results) {
     return folder.ScoreShares(items, row, results);
   };

@@ -17,7 +17,8 @@ constexpr float kLeastRelevant = 1e-4;
 
 }  // namespace
 
-Question AskForDocuments(const Snapshot& snapshot, const std::string& text, bool snippets) {
+Question AskForDocuments(const Snapshot& snapshot, const std::string& text,
+                         const DocumentRequest& request) {
   const std::string& language = snapshot.store().language();
   struct Occurrences {
     std::string_view word;
@@ -47,9 +48,16 @@ Question AskForDocuments(const Snapshot& snapshot, const std::string& text, bool
   }
   std::ranges::sort(cells, {}, &Cell::position);
   question.sources = PositionsOf(cells);
-  auto query = std::make_shared<const TextQuery>(snapshot.live(), std::move(cells));
+  auto query =
+      std::make_shared<const TextQuery>(snapshot.live(), std::move(cells), request.lexical_only);
   question.request = query->request();
   question.request.min_score = kLeastRelevant;
+  const Query& scores = question.request.query;
+  if (scores.bonus.values.empty() &&
+      std::ranges::count(scores.dense, 0.0F) == std::ssize(scores.dense)) {
+    question.answer.reason =
+        "the model knows too little of these words: build again, or by --method best";
+  }
   question.shares = [query](std::span<const Position> results) {
     Matrix<float> shares(results.size(), query->terms().size());
     for (size_t i = 0; i < results.size(); ++i) {
@@ -57,7 +65,7 @@ Question AskForDocuments(const Snapshot& snapshot, const std::string& text, bool
     }
     return shares;
   };
-  if (snippets) {
+  if (request.snippets) {
     question.snippet = [&snapshot, &language, wanted = std::move(terms)](Position document) {
       const Number number = snapshot.live().names(Axis::kRows).NumberAt(document);
       return Snippet(snapshot.store().ReadText(Axis::kRows, number), wanted,
@@ -86,7 +94,8 @@ void Search(const Snapshot& snapshot, const SearchOptions& options, const Contex
     add(std::string((*options.text_list)[i]));
   }
   const auto ask = [&](size_t index) {
-    Question question = AskForDocuments(snapshot, queries[index].text, options.snippets);
+    Question question =
+        AskForDocuments(snapshot, queries[index].text, {.snippets = options.snippets});
     question.answer.query = queries[index].id;
     return question;
   };

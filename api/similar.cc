@@ -36,13 +36,8 @@ Subjects FindSubjects(const Snapshot& snapshot, const SimilarOptions& options,
                       const Context& context) {
   const Kind kind = snapshot.kind();
   if (options.all) {
-    Subjects all{AxisOf(kind, options.of)};
-    all.positions = snapshot.Positions(all.axis);
-    if (kind == Kind::kText && all.axis == Axis::kColumns) {
-      std::erase_if(all.positions,
-                    [&](Position term) { return !snapshot.IsPlaced(all.axis, term); });
-    }
-    return all;
+    const Axis axis = AxisOf(kind, options.of);
+    return {axis, snapshot.Positions(axis)};
   }
   if (options.title) {
     const Axis axis = AxisOf(kind, std::nullopt);
@@ -99,15 +94,18 @@ Question AskForNeighbours(const Snapshot& snapshot, Axis axis, Position position
                                .title = snapshot.TitleOf(axis, position)},
                     .excluded = {position}};
   const std::string_view noun = Noun(model.kind, axis);
-  if (!snapshot.IsPlaced(axis, position)) {
+  const bool placed = snapshot.IsPlaced(axis, position);
+  const bool aimless = placed && measure == Measure::kSimilarity && space.Scale(position) == 0;
+  if (!placed || aimless) {
     if (HasUsers(model.kind) && axis == Axis::kColumns) {
       question.answer.basis = Basis::kContent;
       question.request.query.bonus = live.content().Neighbours(position, live.names(axis), space);
       question.request.min_score = std::numeric_limits<float>::min();
       question.lists_unplaced = true;
-    } else {
-      question.answer.reason = fmt::format("the {} is empty", noun);
+      if (question.request.query.bonus.values.size() > 1) return question;
     }
+    question.answer.reason = fmt::format(
+        "the {} {}", noun, placed ? "lies along none of the model's dimensions" : "has no entries");
     return question;
   }
   const std::span<const float> embedding = space.Embedding(position);
@@ -119,8 +117,6 @@ Question AskForNeighbours(const Snapshot& snapshot, Axis axis, Position position
       const double length = space.Traits(position)[kLengthTrait] * model.spectral.unit;
       question.answer.error_bound = model.spectral.spectral_bound * length;
     }
-  } else if (question.request.scale == 0) {
-    question.answer.reason = fmt::format("the {} lies along none of the model's dimensions", noun);
   }
   return question;
 }

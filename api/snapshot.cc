@@ -33,7 +33,24 @@ std::optional<Position> Snapshot::FindPlaced(std::string_view id) const {
 }
 
 bool Snapshot::IsPlaced(Axis axis, Position position) const {
-  return kind() == Kind::kMatrix || live_->space(axis).Count(position) > 0;
+  if (kind() == Kind::kMatrix) return true;
+  if (live_->space(axis).Count(position) == 0) return false;
+  return kind() != Kind::kText || axis == Axis::kRows || IsInSomeDocument(position);
+}
+
+// The words of deleted documents must go with them.
+bool Snapshot::IsInSomeDocument(Position term) const {
+  const LiveNames& documents = live_->names(Axis::kRows);
+  if (documents.patches() == 0) return true;
+  const std::span<const Position> fitted = model().columns.links.Row(term).indices;
+  bool found = fitted.empty() || std::ranges::any_of(fitted, [&](Position document) {
+                 return !documents.PatchAt(document);
+               });
+  if (found) return true;
+  documents.ForEachPatch([&](Position /*position*/, const Patch& document) {
+    found = found || FindCell(document.history, term) != nullptr;
+  });
+  return found;
 }
 
 std::optional<std::string> Snapshot::TitleOf(Axis axis, Position position) const {
@@ -62,10 +79,12 @@ std::vector<Cell> Snapshot::ReadHistory(Position row) const {
 
 std::vector<Position> Snapshot::Positions(Axis axis) const {
   const LiveNames& names = live_->names(axis);
+  const bool of_terms = kind() == Kind::kText && axis == Axis::kColumns;
   std::vector<Position> positions;
   for (Number number = 0; number < store_->state().next_number[Side(axis)]; ++number) {
     const std::optional<Position> position = names.PositionOf(number);
-    if (position && names.Exists(*position)) positions.push_back(*position);
+    if (!position || !names.Exists(*position)) continue;
+    if (!of_terms || IsPlaced(axis, *position)) positions.push_back(*position);
   }
   return positions;
 }

@@ -36,10 +36,12 @@ class Snapshot {
   std::optional<std::string> TitleOf(Axis axis, Position position) const;
   // The row's entries in placed columns.
   std::vector<Cell> ReadHistory(Position row) const;
-  // Every row or column that exists, in the order in which their ids arrived.
+  // Every row or column that exists, and every term that is in use, in the order in which their ids
+  // arrived.
   std::vector<Position> Positions(Axis axis) const;
 
  private:
+  bool IsInSomeDocument(Position term) const;
   std::vector<Cell> ReadCells(Number row) const;
 
   std::shared_ptr<const StoreView> store_;

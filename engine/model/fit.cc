@@ -25,20 +25,14 @@ Method ChooseMethod(Kind kind, const FitOptions& options, const Context& context
   return shapes_matrix ? Method::kSvd : Method::kBest;
 }
 
-DataSummary Summarize(const Dataset& dataset) {
-  constexpr size_t kSample = 10'000;
-  const std::vector<double>& values = dataset.matrix.values;
-  std::vector<double> sample;
-  for (size_t e = 0; e < values.size(); e += 1 + values.size() / kSample)
-    sample.push_back(values[e]);
-  std::ranges::sort(sample);
-  const auto [lowest, highest] = std::ranges::minmax(values);
-  return {.entries = values.size(),
-          .lowest = lowest,
-          .highest = highest,
-          .mean = dataset.MeanValue(),
-          .typical = sample[sample.size() / 2],
-          .latest = dataset.times.empty() ? kNoTime : std::ranges::max(dataset.times)};
+// A copy with each rating that is off the scale moved to its nearer end; nothing if none is.
+std::optional<Dataset> HeldToScale(const Dataset& dataset, const DataSummary& data) {
+  const auto held = [&](double value) { return std::clamp(value, data.lowest, data.highest); };
+  const auto is_off = [&](double value) { return held(value) != value; };
+  if (std::ranges::none_of(dataset.matrix.values, is_off)) return std::nullopt;
+  Dataset copy = dataset;
+  std::ranges::transform(copy.matrix.values, copy.matrix.values.begin(), held);
+  return copy;
 }
 
 void CountEntries(const Dataset& dataset, Model& model) {
@@ -115,18 +109,21 @@ Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources&
     throw UsageError("--half-life needs times, and the data has none");
   }
   context.LimitBlasThreads();
-  model.data = Summarize(dataset);
+  model.data = SummarizeData(dataset, context);
   model.row_names = Catalog::From(dataset.rows);
   model.column_names = Catalog::From(dataset.columns);
   CountEntries(dataset, model);
 
   const bool best = model.summary.method == Method::kBest;
-  const FitResources left = best && dataset.kind == Kind::kRatings
-                                ? FitRatingsWithin(resources, dataset, context, model)
-                                : resources;
+  const bool predicts = best && dataset.kind == Kind::kRatings;
+  const std::optional<Dataset> held = predicts ? HeldToScale(dataset, model.data) : std::nullopt;
+  if (held) model.data.mean = held->MeanValue();
+  const Dataset& fitted = held ? *held : dataset;
+  const FitResources left =
+      predicts ? FitRatingsWithin(resources, fitted, context, model) : resources;
   const auto fit = best && HasUsers(dataset.kind) ? FitBlend : FitSpectral;
-  fit(dataset, options, left, context, model);
-  if (best && dataset.kind == Kind::kText) FitLexical(dataset, context, model);
+  fit(fitted, options, left, context, model);
+  if (dataset.kind == Kind::kText) FitLexical(dataset, context, model);
   for (Placements* side : {&model.rows, &model.columns}) {
     const bool recommended = side == &model.columns && HasUsers(model.kind);
     side->factor_codes =

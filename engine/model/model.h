@@ -12,6 +12,7 @@
 #include "engine/linalg/svd.h"
 #include "engine/model/blend/blend_model.h"
 #include "engine/model/catalog.h"
+#include "engine/model/data_summary.h"
 #include "engine/model/fit_options.h"
 #include "engine/model/placement.h"
 #include "engine/model/rating/rating_model.h"
@@ -49,26 +50,6 @@ struct ModelSummary {
     visit(self.frobenius_error, {.name = "frobenius_error"});
     visit(self.top_n, {.name = "top_n"});
     visit(self.ratings, {.name = "ratings"});
-  }
-};
-
-// Of the values that were fitted.
-struct DataSummary {
-  uint64_t entries = 0;
-  double lowest = 0;
-  double highest = 0;
-  double mean = 0;
-  double typical =
-      0;  // the median of a sample; what a visitor's like of an item counts as in events
-  Time latest = kNoTime;
-
-  static void Fields(auto& self, auto&& visit) {
-    visit(self.entries, {.name = "entries"});
-    visit(self.lowest, {.name = "lowest"});
-    visit(self.highest, {.name = "highest"});
-    visit(self.mean, {.name = "mean"});
-    visit(self.typical, {.name = "typical"});
-    visit(self.latest, {.name = "latest"});
   }
 };
 

@@ -37,10 +37,21 @@ Filter::Filter(const LiveNames& names, const FilterRules& rules) : names_(names)
     for (const Position position : positions) allowed_[position] = false;
   };
   if (rules.only) keep(*rules.only);
-  for (const std::string& tag : rules.all_tags) keep(WithAnyTag(names, {&tag, 1}));
+  for (const std::string& tag : rules.all_tags) {
+    const std::vector<Position> tagged = WithAnyTag(names, {&tag, 1});
+    if (tagged.empty()) unused_tag_ = tag;
+    keep(tagged);
+  }
   if (!rules.any_tags.empty()) keep(WithAnyTag(names, rules.any_tags));
   drop(WithAnyTag(names, rules.no_tags));
   drop(rules.exclude);
+}
+
+std::optional<std::string> Filter::WhyEmpty() const {
+  if (unused_tag_) return "nothing has the tag \"" + *unused_tag_ + "\"";
+  const bool any =
+      allowed_.empty() || std::find(allowed_.begin(), allowed_.end(), true) != allowed_.end();
+  return any ? std::nullopt : std::optional("nothing passes the filters");
 }
 
 }  // namespace rankfold

@@ -28,8 +28,12 @@ class Filter {
     return (allowed_.empty() || allowed_[position]) && names_.Available(position);
   }
 
+  // Why the rules allow nothing at all, if that is so.
+  std::optional<std::string> WhyEmpty() const;
+
  private:
   const LiveNames& names_;
+  std::optional<std::string> unused_tag_;
   std::vector<bool> allowed_;  // empty without rules
 };
 

@@ -33,8 +33,12 @@ void KeepBest(std::vector<Scored>& list, size_t count) {
 
 }  // namespace
 
-TextQuery::TextQuery(const LiveModel& live, std::vector<Cell> terms)
+TextQuery::TextQuery(const LiveModel& live, std::vector<Cell> terms, bool lexical_only)
     : live_(live), terms_(std::move(terms)) {
+  if (lexical_only) {
+    request_.query.bonus = SparseVector::FromDense(Bm25Scores());
+    return;
+  }
   const Placement row = live.folder().PlaceRow(live.space(Axis::kColumns), terms_);
   row_scale_ = row.scale;
   request_.query.dense.resize(row.factors.size());

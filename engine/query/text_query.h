@@ -16,7 +16,7 @@ namespace rankfold {
 class TextQuery {
  public:
   // `terms` are the counts of the text's terms. Borrows `live`.
-  TextQuery(const LiveModel& live, std::vector<Cell> terms);
+  TextQuery(const LiveModel& live, std::vector<Cell> terms, bool lexical_only);
 
   // For Measure::kSimilarity, with only its query and scale set.
   const ScanRequest& request() const { return request_; }

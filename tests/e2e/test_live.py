@@ -103,3 +103,12 @@ def test_availability_and_tags_change_at_once(rankfold, genres):
         assert second not in rankfold.ids("recommend", "i", "--tag", genres[second], "--top", 999)
         assert rankfold.ids("similar", "i", "--item", first)
         rankfold.run("build", "i", "--same-options")
+
+
+def test_a_first_rating_by_a_new_user_keeps_the_fallbacks(rankfold, genres):
+    add(rankfold, "newcomer,shelved,5\n")
+    answer = rankfold.json("similar", "i", "--item", "shelved")
+    assert answer["basis"] == "content"
+    assert answer["results"][0]["title"].startswith("Dust over")
+    if rankfold.json("info", "i")["model"]["method"] == "best":
+        assert rankfold.json("recommend", "i", "--user", "newcomer")["basis"] == "popularity"

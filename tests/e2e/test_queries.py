@@ -280,3 +280,26 @@ def test_builds_repeat(rankfold, method):
         answers.append(scores(rankfold.json("recommend", "i", "--user", 1, "--top", 999)))
     assert answers[0] == answers[1]
     assert answers[2] == pytest.approx(answers[0], abs=5e-3 * max(answers[0].values()))
+
+
+@pytest.mark.parametrize("slip", [10, 50, -99])
+def test_a_rating_far_off_the_scale_changes_little(rankfold, slip):
+    write_films(rankfold.directory, users=150)
+    rankfold.run("ingest", "ratings", "i", "ratings.csv")
+    answers = []
+    for value in (5 if slip > 0 else 0.5, slip):
+        notices = build(rankfold, f"user,item,rating\n1,2,{value}\n", "--retune").stderr
+        answers.append(
+            [
+                rankfold.json(verb, "i", "--user", user, *flags)
+                for verb, flags in (("recommend", ()), ("predict", ("--item", 9)))
+                for user in (1, 2)
+            ]
+        )
+    assert f"such as {slip} from user 1 for item 2" in notices
+    assert answers[0] == answers[1]
+
+
+def test_an_empty_list_says_which_filter_emptied_it(films):
+    assert "horor" in films("recommend", "--tag", "horor")["reason"]
+    assert "filters" in films("similar", "--item", 1, "--only", "nothing")["reason"]

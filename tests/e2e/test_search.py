@@ -129,3 +129,19 @@ def test_a_document_is_found_by_its_own_text(rankfold, data, name):
     queries = "".join(f"{id_}\t{' '.join(text.split())}\n" for id_, text in texts.items() if text)
     for answer in rankfold.lines("search", "i", "--queries", rankfold.write("q.tsv", queries)):
         assert scores(answer)[answer["query"]] == answer["results"][0]["score"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_words_of_a_deleted_document_go_with_it(rankfold, method):
+    ingest(rankfold, {**corpus(), "secret": "ship zqxword", "moved": "ship kayak"})
+    rankfold.run("build", "i", "--method", method, "--rank", 3)
+    assert "zqxword" in rankfold.ids("similar", "i", "--term", "ship", "--top", 99)
+    rankfold.run("delete", "i", "--doc", "secret", "--doc", "moved")
+    ingest(rankfold, {"other": "sail kayak"})
+    rankfold.run("export", "i", "factors", "--output", "out")
+    shown = rankfold.run("similar", "i", "--all", "--of", "terms", "--top", 99).stdout
+    for text in (shown, (rankfold.directory / "out/column_ids.json").read_text()):
+        assert "kayak" in text
+        assert "zqxword" not in text
+    assert rankfold.json("search", "i", "zqxword")["ignored"] == ["zqxword"]
+    rankfold.error("similar", "i", "--term", "zqxword")

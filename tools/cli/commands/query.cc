@@ -6,6 +6,7 @@
 #include "api/recommend.h"
 #include "api/search.h"
 #include "api/similar.h"
+#include "api/snapshot.h"
 #include "tools/cli/answers.h"
 #include "tools/cli/command.h"
 
@@ -19,21 +20,31 @@ AnswerLayout LayoutOf(const ListOptions& list, bool is_batch, bool has_snippets 
           .has_explanations = list.explain};
 }
 
+std::shared_ptr<const Snapshot> OpenSnapshot(const Call& call) {
+  constexpr size_t kWorthANote = 100;
+  std::shared_ptr<const Snapshot> snapshot = Index(call.arguments[0]).snapshot();
+  const LiveNames& rows = snapshot->live().names(Axis::kRows);
+  if (rows.patches() >= std::max(kWorthANote, rows.fitted().size() / 5)) {
+    call.context.Notice(
+        fmt::format("{} {}s have changed since the build: for better and quicker answers, run "
+                    "rankfold build {}",
+                    rows.patches(), Noun(snapshot->kind(), Axis::kRows), call.arguments[0]));
+  }
+  return snapshot;
+}
+
 void RunRecommend(RecommendOptions& options, Call& call) {
-  const Index index(call.arguments[0]);
   const AnswerLayout layout = LayoutOf(options.list, options.all || !options.users.empty());
-  Recommend(*index.snapshot(), options, call.context, AnswerPrinter(call, layout));
+  Recommend(*OpenSnapshot(call), options, call.context, AnswerPrinter(call, layout));
 }
 
 void RunPredict(PredictOptions& options, Call& call) {
-  const Index index(call.arguments[0]);
-  Predict(*index.snapshot(), options, call.context,
+  Predict(*OpenSnapshot(call), options, call.context,
           [&](const PredictedRating& rating) { call.output.PrintRow(rating); });
 }
 
 void RunSimilar(SimilarOptions& options, Call& call) {
-  const Index index(call.arguments[0]);
-  Similar(*index.snapshot(), options, call.context,
+  Similar(*OpenSnapshot(call), options, call.context,
           AnswerPrinter(call, LayoutOf(options.list, options.all)));
 }
 
@@ -41,9 +52,8 @@ void RunSearch(SearchOptions& options, Call& call) {
   if (call.arguments.size() > 1) {
     options.text = fmt::to_string(fmt::join(call.arguments.begin() + 1, call.arguments.end(), " "));
   }
-  const Index index(call.arguments[0]);
   const AnswerLayout layout = LayoutOf(options.list, !options.queries.empty(), options.snippets);
-  Search(*index.snapshot(), options, call.context, AnswerPrinter(call, layout));
+  Search(*OpenSnapshot(call), options, call.context, AnswerPrinter(call, layout));
 }
 
 }  // namespace
