@@ -1,6 +1,7 @@
 """The Python package's Index: each form of input, batches, errors, threads and Ctrl-C."""
 
 import logging
+import re
 import signal
 import threading
 import time
@@ -83,13 +84,79 @@ def test_a_sparse_matrix_in_any_state(rankfold):
     assert named[0] == '{"user":"a","item":"11","value":2}'
 
 
+@pytest.mark.parametrize(
+    ("kind", "text", "options"),
+    [
+        ("matrix", "code,a,b\n7,1,2\n9,3,4\n", {"id_column": "code"}),
+        ("matrix", "a,id,note\n1,7,big\n3,9,small\n", {}),
+        ("matrix", ",a,b\n7,1,2\n9,3,4\n", {}),
+        ("matrix", "town,a,b\nAyr,1,2\nEly,3,4\n", {}),
+        ("matrix", "row,column,value\nr,c,2\ns,d,3\n", {}),
+        ("events", "user,item,hours,note\na,x,2.5,good\nb,y,3,bad\n", {}),
+        ("events", "user,item,hours\na,x,2.5\nb,y,3\n", {"value_column": 3}),
+        ("events", "user,item,event_type\na,x,view\nb,y,buy\n", {}),
+        ("events", "user,item,event\na,x,view\nb,y,buy\n", {"event_weight": {"view": 0, "buy": 2}}),
+        (
+            "ratings",
+            "user,item,rating\n1,x,4\n,y,3\n2,x,\n3,y,no\n4,z,2\n",
+            {"skip_bad_rows": True},
+        ),
+    ],
+)
+def test_a_frame_is_read_as_its_file_is(rankfold, caplog, kind, text, options):
+    def outcome(data):
+        caplog.clear()
+        with rf.Index(kind=kind) as index:
+            (file,) = index.ingest(data, **options)["files"]
+        summary = [file[key] for key in ("columns", "unused_columns", "skipped_rows")]
+        notices = [re.findall(r"counts \w+|holds text|skipped", line) for line in caplog.messages]
+        return summary, notices, stored(rankfold, data, kind, **options)
+
+    path = rankfold.write("data.csv", text)
+    assert outcome(pd.read_csv(path).rename(columns={"Unnamed: 0": ""})) == outcome(path)
+    assert outcome(pd.read_csv(path))[2] == outcome(path)[2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "options", "message"),
+    [
+        ("events", {"user": [1], "item": [2]}, {"delimiter": ";"}, "delimiter does not apply"),
+        ("events", {"user": [1], "item": [2]}, {"time_column": "when"}, "'when' is not among"),
+        ("events", {"user": [1], "item": [2], "event": ["a"]}, {"event_weight": {}}, "'a' has no"),
+        ("events", ([1], [2]), {"user_column": 2}, "user_column does not apply"),
+        ("events", ([1, 2], [1, 2], [1700000000, 1700000001]), {}, "holds times"),
+        ("matrix", np.eye(2), {"id_column": 1}, "id_column does not apply"),
+        ("matrix", np.ma.masked_equal(np.eye(2), 1), {}, "masked"),
+        ("ratings", (np.ma.masked_equal([1, 2], 1), [1, 2], [3, 4]), {}, "masked"),
+        ("text", [{"id": 1, "text": "kites"}], {"lines": True}, "lines does not apply"),
+        ("text", pd.DataFrame({"id": ["a", None], "text": ["kite", "owl"]}), {}, "^row 1: "),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(kind, data, options, message):
+    with rf.Index(kind=kind) as index, pytest.raises(ValueError, match=message):
+        index.ingest(data, **options)
+
+
+def test_skipped_documents_are_named_by_their_rows(caplog):
+    with rf.Index(kind="text") as index:
+        table = pd.DataFrame({"id": ["a", None], "text": ["kite", "owl"]})
+        assert index.ingest(table, skip_bad_rows=True)["files"][0]["path"] == "the data"
+    assert caplog.messages[0].startswith("row 1: skipped")
+
+
+def test_padding_is_no_rating(rankfold):
+    matrix = sparse.csr_array(np.diag([4.0, 0, 2, 5]))
+    for padded in (matrix.tobsr((2, 2)), matrix.todia()):
+        assert stored(rankfold, padded, "ratings") == stored(rankfold, matrix, "ratings")
+
+
 def test_events_in_memory_count_once_and_take_weights(rankfold, caplog):
     table = pd.DataFrame(
         {"customer": list("aab"), "sku": list("xxy"), "event": ["view", "buy", "view"]}
     )
     with rf.Index(kind="events") as index, caplog.at_level(logging.WARNING, "rankfold"):
         for _ in range(2):
-            index.ingest(table, event_weight={"view": 0.25})
+            index.ingest(table, event_weight={"View": 0.25, "buy": 1})
         exported = rankfold.run("export", index.path, "data", "--output", "-").stdout
     assert "already ingested" in caplog.text
     assert '{"user":"a","item":"x","value":1.25}' in exported
@@ -140,6 +207,13 @@ def test_batches_hold_the_single_answers(films):
     assert len(films.recommend([])) == 0
 
 
+def test_ids_and_tastes_come_as_pandas_gives_them(films):
+    assert films.recommend(1.0) == films.recommend(1)
+    assert list(films.recommend([1.0, 2.0]).queries) == ["1", "2"]
+    assert films.recommend(rate=pd.Series({1: 5, 2.0: 1})) == films.recommend(rate=["1=5", "2=1"])
+    assert films.recommend(like=pd.Series([4, 5])) == films.recommend(like=[4, 5])
+
+
 def test_factors_give_the_scores_of_similar(films):
     factors = films.factors()
     place = {item: row for row, item in enumerate(factors.column_ids)}
@@ -188,7 +262,9 @@ def test_errors_carry_the_messages_of_the_command_line(rankfold, films):
     for options in ({"top": 0}, {"top": 2.5}, {"top": [1]}, {"diversity": float("nan")}):
         with pytest.raises(rf.UsageError):
             films.recommend(1, **options)
-    with pytest.raises(rf.NotFoundError):
+    with pytest.raises(rf.UsageError, match="all=True"):
+        films.similar([1, 2])
+    with pytest.raises(rf.NotFoundError, match="kind="):
         rf.Index(rankfold.directory / "missing")
     with pytest.raises(rf.UsageError, match="holds ratings"):
         rf.Index(films.path, kind="text")

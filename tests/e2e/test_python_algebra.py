@@ -102,3 +102,27 @@ def test_lstsq():
     for inputs, targets in ((a, b[:5]), (a * np.nan, b), (a[:0], b[:0]), (a[0], b[0])):
         with pytest.raises(rf.InputError):
             rf.lstsq(inputs, targets)
+
+
+def test_arguments_of_numpy_and_scikit_learn(matrix):
+    a, b = matrix[:, :20], np.arange(700.0)
+    expected = np.linalg.lstsq(a.toarray(), b, rcond=None)[0]
+    np.testing.assert_allclose(rf.lstsq(a, b, rcond=None).coefficients, expected)
+    with pytest.raises(rf.UsageError, match="rcond"):
+        rf.lstsq(a, b, 0.1)
+    with pytest.raises(rf.InputError, match="dense"):
+        rf.lstsq(sparse.eye_array(10**5), np.ones(10**5))
+    theirs = decomposition.TruncatedSVD(3, n_iter=7, algorithm="arpack")
+    ours = rf.TruncatedSVD(**theirs.get_params())
+    np.testing.assert_allclose(ours.fit(a).singular_values_, theirs.fit(a).singular_values_)
+
+
+def test_masked_cells_are_refused():
+    a = np.ma.masked_equal(np.arange(12.0).reshape(4, 3), 5)
+    for call in (
+        lambda: rf.svds(a, 1),
+        lambda: rf.lstsq(a, np.ones(4)),
+        lambda: rf.TruncatedSVD().fit(a),
+    ):
+        with pytest.raises(rf.InputError, match="masked"):
+            call()

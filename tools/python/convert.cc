@@ -3,6 +3,9 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
+#include <cmath>
+#include <optional>
+
 namespace rankfold {
 namespace {
 
@@ -21,9 +24,18 @@ bool IsInteger(py::handle value) {
 
 std::string Printed(py::handle value) { return py::str(value); }
 
+// Also of a whole float, which pandas makes of an integer.
+std::optional<std::string> DigitsOf(py::handle value) {
+  if (IsInteger(value)) return Printed(value);
+  if (!py::isinstance<py::float_>(value)) return std::nullopt;
+  const auto number = value.cast<double>();
+  if (number != std::trunc(number) || std::abs(number) >= 0x1p53) return std::nullopt;
+  return std::to_string(static_cast<int64_t>(number));
+}
+
 void SetOne(const Option& option, py::handle value) {
   if (py::isinstance<py::str>(value)) return option.Set(std::string(Utf8Of(value)));
-  if (IsInteger(value)) return option.Set(Printed(value));
+  if (std::optional<std::string> digits = DigitsOf(value)) return option.Set(*digits);
   if (option.type() == OptionType::kBoolean)
     return option.Set(py::cast<bool>(py::bool_(value.cast<py::object>())));
   if (option.type() == OptionType::kNumber && PyNumber_Check(value.ptr()) != 0) {
@@ -35,12 +47,14 @@ void SetOne(const Option& option, py::handle value) {
 
 void SetMany(const Option& option, py::handle values) {
   option.SetEmptyList();
-  if (!py::hasattr(values, "items") || py::hasattr(values, "dtype")) {
+  const bool takes_pairs = option.field().value.find('=') != std::string_view::npos;
+  if (!takes_pairs || !py::hasattr(values, "items")) {
     for (const py::handle value : values) SetOne(option, value);
     return;
   }
   for (const py::handle pair : values.attr("items")()) {
-    option.Set(Printed(pair[py::int_(0)]) + "=" + Printed(pair[py::int_(1)]));
+    const py::object key = pair[py::int_(0)];
+    option.Set(DigitsOf(key).value_or(Printed(key)) + "=" + Printed(pair[py::int_(1)]));
   }
 }
 
@@ -76,8 +90,8 @@ Strings StringsFrom(py::handle column, std::string_view noun) {
   for (const py::handle value : column) {
     if (py::isinstance<py::str>(value)) {
       strings.Add(Utf8Of(value));
-    } else if (IsInteger(value)) {
-      strings.Add(Printed(value));
+    } else if (const std::optional<std::string> digits = DigitsOf(value)) {
+      strings.Add(*digits);
     } else {
       throw InputError("row {}: the {} is {}, which is neither text nor a whole number",
                        strings.size(), noun, py::repr(value).cast<std::string>());

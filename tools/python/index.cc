@@ -2,6 +2,7 @@
 #include "api/index.h"
 
 #include <cmath>
+#include <map>
 
 #include "api/build.h"
 #include "api/delete.h"
@@ -43,13 +44,21 @@ EntryBatch MakeEntries(py::handle rows, py::handle columns, const py::buffer& va
 }
 
 py::object RankColumnName(const std::string& name, const std::string& role) {
-  const Role roles = role == "user"     ? Role::kUser
-                     : role == "item"   ? Role::kItem
-                     : role == "rating" ? Role::kRating
-                     : role == "count"  ? Role::kCount
-                     : role == "type"   ? Role::kEventType
-                                        : Role::kTime;
-  return ToPython(RankName(name, roles));
+  static const std::map<std::string, Role> kRoles = {
+      {"user", Role::kUser},       {"item", Role::kItem},      {"rating", Role::kRating},
+      {"count", Role::kCount},     {"type", Role::kEventType}, {"time", Role::kTime},
+      {"row", Role::kRow},         {"column", Role::kColumn},  {"value", Role::kValue},
+      {"row_name", Role::kRowName}};
+  return ToPython(RankName(name, kRoles.at(role)));
+}
+
+py::list ReadingOptionNames() {
+  const ReadOptions options;
+  py::list names;
+  ForEachField(options, [&](const auto& /*member*/, const Field& field) {
+    names.append(TextOf(field.name));
+  });
+  return names;
 }
 
 class OpenIndex {
@@ -208,6 +217,7 @@ class OpenIndex {
 
 void BindIndex(py::module_& module) {
   module.def("rank_column_name", RankColumnName);
+  module.attr("reading_options") = ReadingOptionNames();
   py::class_<EntryBatch>(module, "Entries").def(py::init(&MakeEntries));
   py::class_<OpenIndex>(module, "Index")
       .def(py::init<const std::string&, bool, int>())

@@ -1,6 +1,7 @@
 from typing import Any
 
 version: str
+reading_options: list[str]
 
 class Error(Exception): ...
 class UsageError(Error, ValueError): ...

@@ -1,12 +1,11 @@
 """Turns DataFrames, arrays and sparse matrices into the columns that the engine takes."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._core import InputError, UsageError
+from ._core import InputError
 from .results import Floats
 
 
@@ -28,8 +27,15 @@ def repeat_singles(*parts: Any) -> list[Any]:
     return [part if part is None or is_many(part) else [part] * size for part in parts]
 
 
+def unmasked(array: Any) -> Any:
+    """NumPy's conversions would drop a mask, and show what lies under it."""
+    if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+        raise InputError("the array has masked cells: fill them with .filled(), or leave them out")
+    return array
+
+
 def one_dimensional(column: Any, noun: str, dtype: Any = None) -> Any:
-    array = np.asarray(column, dtype)
+    array = np.asarray(unmasked(column), dtype)
     if array.ndim != 1:
         raise InputError(f"the {noun}s have {array.ndim} dimensions, and must be one column")
     return array
@@ -54,7 +60,7 @@ def refuse(bad: Any, array: Any, noun: str, cause: str) -> None:
 
 def real_numbers(values: Any, noun: str) -> Floats:
     """Contiguous, finite float64."""
-    array = np.asarray(values)
+    array = np.asarray(unmasked(values))
     if array.dtype.kind not in "biufO":
         raise InputError(f"the {noun}s are of type {array.dtype}, and must be real numbers")
     try:
@@ -100,49 +106,6 @@ def entries_of_columns(
     )
 
 
-class NamedColumns:
-    """Picks columns by the names that files may use, unless an option names one."""
-
-    def __init__(self, table: Any, options: dict[str, Any]) -> None:
-        self.table, self.options = table, options
-        named = [value for key, value in options.items() if key.endswith("_column")]
-        self.free = [name for name in table if name not in named]
-
-    def pick(self, noun: str, role: str, required: bool = False) -> Any:
-        option = f"{noun}_column"
-        name = self.options.pop(option, None)
-        if name is None:
-            ranks = {name: _core.rank_column_name(str(name), role) for name in self.free}
-            best = min((rank for rank in ranks.values() if rank is not None), default=-1)
-            fits = [name for name, rank in ranks.items() if rank == best]
-            if len(fits) > 1:
-                raise InputError(f"each of {fits} could be the {noun}: choose with {option}=")
-            name = fits[0] if fits else "none"
-            self.free = [other for other in self.free if other != name]
-        if name in self.table:
-            return self.table[name]
-        if required or name != "none":
-            raise InputError(f"the columns are {list(self.table)}: name the {noun}s with {option}=")
-        return None
-
-
-def entries_of_table(kind: str, table: Any, options: dict[str, Any]) -> _core.Entries:
-    named = NamedColumns(table, options)
-    users, items = named.pick("user", "user", True), named.pick("item", "item", True)
-    values = named.pick("value", "count" if kind == "events" else "rating", kind != "events")
-    weights = options.pop("event_weight", None)
-    if weights is not None:
-        if kind != "events" or not isinstance(weights, Mapping):
-            raise UsageError("event_weight is for events, as a dict such as {'view': 0.1}")
-        types = np.asarray(named.pick("type", "type", True))
-        factors = np.select([types == name for name in weights], list(weights.values()), 1.0)
-        values = factors if values is None else factors * real_numbers(values, "value")
-    time_format = options.pop("time_format", "")
-    return entries_of_columns(
-        kind, users, items, values, named.pick("time", "time"), time_format=time_format
-    )
-
-
 def canonical_csr(matrix: Any) -> Any:
     """Sorted and without repeats, which are added up as scipy does. The original is not changed."""
     from scipy import sparse
@@ -162,8 +125,11 @@ def canonical_csr(matrix: Any) -> Any:
             raise InputError(f"the sparse matrix is malformed: {error}") from None
     if matrix.format == "csr" and matrix.has_canonical_format:
         return matrix
+    padded = matrix.format in ("bsr", "dia")
     matrix = matrix.astype(np.float64).tocsr()
     matrix.sum_duplicates()
+    if padded:
+        matrix.eliminate_zeros()
     return matrix
 
 
@@ -183,17 +149,3 @@ def entries_of_matrix(kind: str, matrix: Any, options: dict[str, Any]) -> _core.
         named.append(np.array(ids, object)[place].tolist() if isinstance(ids, list) else ids[place])
     values = real_numbers(matrix.data, "value")
     return _core.Entries(named[0], named[1], values, [], "", declared[0], declared[1])
-
-
-def entries_of(kind: str, data: Any, options: dict[str, Any]) -> _core.Entries:
-    """Takes the options that it uses out of `options`."""
-    if isinstance(data, tuple) and 2 <= len(data) <= 4:
-        return entries_of_columns(kind, *data, time_format=options.pop("time_format", ""))
-    if is_sparse(data) or kind == "matrix":
-        return entries_of_matrix(kind, data, options)
-    if is_frame(data) or isinstance(data, Mapping):
-        return entries_of_table(kind, data, options)
-    raise UsageError(
-        f"{kind} come as a path, a DataFrame, a dict or tuple of columns, or a sparse matrix, "
-        f"not as {type(data).__name__}"
-    )

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from .columns import unmasked
 from .linalg import completed, decompose, seed_of
 
 ACCEPTED: dict[str, Any] = {"accept_sparse": ["csr", "csc"], "dtype": [np.float64, np.float32]}
@@ -17,19 +18,28 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     """Stands in for scikit-learn's TruncatedSVD, with every residual checked to be under `tol`.
 
     After `fit` it has `components_`, `singular_values_`, `explained_variance_` and
-    `explained_variance_ratio_`. The data is not centred.
+    `explained_variance_ratio_`. The data is not centred. `algorithm`, `n_iter`, `n_oversamples` and
+    `power_iteration_normalizer` are not used: it iterates until `tol` is met.
     """
 
     def __init__(
         self,
         n_components: int = 2,
         *,
+        algorithm: str = "randomized",
+        n_iter: int = 5,
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
         tol: float = 1e-3,
         solver: str = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
+        self.algorithm = algorithm
+        self.n_iter = n_iter
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
         self.tol = tol
         self.solver = solver
         self.random_state = random_state
@@ -40,7 +50,7 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        X = validate_data(self, X, **ACCEPTED)
+        X = validate_data(self, unmasked(X), **ACCEPTED)
         count = self.n_components
         if count > X.shape[1]:
             raise ValueError(f"n_components={count} must be at most n_features={X.shape[1]}")
@@ -60,11 +70,11 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, **ACCEPTED) @ self.components_.T
+        return validate_data(self, unmasked(X), reset=False, **ACCEPTED) @ self.components_.T
 
     def inverse_transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        return check_array(X) @ self.components_
+        return check_array(unmasked(X)) @ self.components_
 
     @property
     def _n_features_out(self) -> int:

@@ -1,11 +1,10 @@
 """An index: the same directory that the command line and the daemon open."""
 
-import json
 import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, overload
 
@@ -15,14 +14,14 @@ from numpy.typing import NDArray
 from . import _core
 from ._core import UsageError
 from .columns import (
-    entries_of,
     entries_of_columns,
     id_column,
-    is_frame,
     is_many,
     real_numbers,
     repeat_singles,
 )
+from .reading import NAME, Reading
+from .records import ingest_records, json_array
 from .results import Answer, Factors, Floats, Lists, Prediction, Predictions, texts
 
 Id = str | int | np.integer
@@ -32,14 +31,6 @@ KINDS = ("ratings", "events", "text", "matrix")
 
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
-
-
-def as_json(records: Any) -> str:
-    """A JSON array of objects, from a DataFrame, one dict or many."""
-    if is_frame(records):
-        return str(records.to_json(orient="records", date_format="iso"))
-    listed = [records] if isinstance(records, Mapping) else list(records)
-    return json.dumps(listed, default=lambda value: value.tolist())
 
 
 def pair_columns(user: Any, item: Any) -> tuple[Any, Any]:
@@ -79,6 +70,8 @@ class Index:
             self._remove = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
             path = Path(folder, "index")
         self.path = Path(path).absolute()
+        if kind is None and not self.path.exists():
+            raise _core.NotFoundError(f"there is no index at {path}: to make one, give kind=")
         self._open: _core.Index | None = _core.Index(
             os.fspath(path), kind is not None, threads or 0
         )
@@ -131,12 +124,12 @@ class Index:
         paths = [data] if is_path(data) else data
         if isinstance(paths, list) and paths and all(map(is_path, paths)):
             return self._index.ingest(kind, list(map(os.fspath, paths)), None, options)
-        if kind not in ("text", "items"):
-            return self._index.ingest(kind, ["the data"], entries_of(kind, data, options), options)
-        with tempfile.TemporaryDirectory(prefix="rankfold-") as folder:
-            file = Path(folder, "data.json")
-            file.write_text(as_json(data), encoding="utf-8")
-            return self._index.ingest(kind, [str(file)], None, options)
+        if kind in ("text", "items"):
+            return ingest_records(self._index, kind, data, options)
+        reading = Reading(kind, data, options)
+        result = self._index.ingest(kind, [NAME], reading.entries, options)
+        result["files"][0].update(reading.summary)
+        return result
 
     def add(
         self, user: Id | Ids, item: Id | Ids, value: Any = None, time: Any = None, *, key: str = ""
@@ -150,11 +143,11 @@ class Index:
 
     def add_items(self, items: Any, *, key: str = "") -> dict[str, Any]:
         """Like `add`, for a dict or several with id, and any of title, tags and available."""
-        return dict(self._index.add_records(False, as_json(items), key))
+        return dict(self._index.add_records(False, json_array(items), key))
 
     def add_documents(self, documents: Any, *, key: str = "") -> dict[str, Any]:
         """Like `add`, for a dict or several with id, text, and any of title and tags."""
-        return dict(self._index.add_records(True, as_json(documents), key))
+        return dict(self._index.add_records(True, json_array(documents), key))
 
     def delete(self, **ids: Id | Iterable[Id]) -> dict[str, Any]:
         """Deletes each `user`, `item`, `doc` or `row`; given user and item, only that entry."""
@@ -173,7 +166,7 @@ class Index:
         the files `queries` and `qrels`; or else on a split of the stored data."""
         if test is None or is_path(test):
             return dict(self._index.evaluate(None, {"test": test, **options}))
-        return dict(self._index.evaluate(entries_of(self.kind, test, options), options))
+        return dict(self._index.evaluate(Reading(self.kind, test, options).entries, options))
 
     @overload
     def recommend(self, *, all: Literal[True], **options: Any) -> Lists: ...
@@ -200,6 +193,8 @@ class Index:
 
         `all=True` gives `Lists`.
         """
+        if is_many(item):
+            raise UsageError("similar takes one item: call it for each, or give all=True for all")
         options["item"] = item
         if vector is None or is_path(vector):
             options["vector"] = vector

@@ -1,16 +1,19 @@
 """The engine's SVD and least squares, for matrices in memory."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._core import InputError, UsageError
-from .columns import canonical_csr, real_numbers
+from .columns import canonical_csr, is_sparse, real_numbers
 from .results import Floats
 
 # What scipy's tol=0, "as exact as can be", stands for.
 TIGHTEST = 1e-10
+# The most cells of a sparse matrix that lstsq makes dense: 800 MB.
+MOST_CELLS = 10**8
 
 
 def completed(vectors: Floats, count: int) -> Floats:
@@ -97,6 +100,17 @@ def svds(
     return u, s, vh
 
 
+def densified(matrix: Any) -> Any:
+    if not is_sparse(matrix):
+        return matrix
+    if math.prod(matrix.shape) > MOST_CELLS:
+        raise InputError(
+            f"lstsq works on dense rows, and the shape {matrix.shape} is past its limit of "
+            f"{MOST_CELLS} cells: use scipy.sparse.linalg.lsqr"
+        )
+    return matrix.toarray()
+
+
 class LeastSquares(NamedTuple):
     coefficients: Floats
     residual_norm: float | Floats
@@ -107,6 +121,7 @@ class LeastSquares(NamedTuple):
 def lstsq(
     a: Any,
     b: Any,
+    rcond: float | None = None,
     *,
     ridge: float = 0,
     norm: float = 2,
@@ -115,9 +130,13 @@ def lstsq(
 ) -> LeastSquares:
     """The shortest x that minimises |b - a x|, in any `norm` from 1 to infinity.
 
-    `a` is dense, and no intercept is added. A `b` with several columns gives an x and a residual
-    norm for each. `ridge` and `solver` are those of `rankfold regress`.
+    No intercept is added, and a sparse `a` is made dense. A `b` with several columns gives an x and
+    a residual norm for each. `ridge` and `solver` are those of `rankfold regress`. The rank is
+    found at machine precision, which is what `rcond` must ask for: None, -1, or at most 1e-15.
     """
+    if rcond is not None and not rcond <= 1e-15:
+        raise UsageError("rcond must be None, for machine precision; ridge= damps small values")
+    a, b = densified(a), densified(b)
     a, b = real_numbers(a, "value"), real_numbers(b, "target")
     if a.ndim != 2 or b.ndim > 2 or len(a) != len(b) or 0 in (a.size, b.size):
         raise InputError(
