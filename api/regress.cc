@@ -134,9 +134,11 @@ std::vector<std::optional<double>> PredictRows(const TableReader& fitted,
   std::vector<std::optional<double>> predictions;
   std::vector<double> row(columns.size());
   table.ForEachRow([&] {
-    std::optional<double>& prediction = predictions.emplace_back();
-    if (table.ReadNumbers(columns, row)) prediction = formula.Predict(model.coefficients, row);
+    if (!table.ReadNumbers(columns, row)) return;
+    predictions.resize(table.row_number());
+    predictions.back() = formula.Predict(model.coefficients, row);
   });
+  predictions.resize(table.row_number());
   if (const auto missing = std::count(predictions.begin(), predictions.end(), std::nullopt)) {
     context.Notice(fmt::format("rows of {} with no prediction, for lack of a number: {}",
                                options.predict, missing));

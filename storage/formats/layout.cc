@@ -55,6 +55,7 @@ struct Rows {
       if (std::any_of(row.begin(), row.end(), [](auto cell) { return !cell.empty(); })) {
         cells.emplace_back(row.begin(), row.end());
         places.push_back(place);
+        ends.push_back({place.offset + size, place.lines_above + splitter.line_ends()});
         if ((row.size() > 1 || by == Splitter::kNothing) &&
             ++rows_by_width[row.size()] > agreeing) {
           width = row.size();
@@ -73,6 +74,7 @@ struct Rows {
   std::string delimiter;
   std::vector<SampleRow> cells;
   std::vector<Place> places;  // of each row, and of the end
+  std::vector<Place> ends;    // of each row
   size_t width = 1;           // the commonest
   size_t agreeing = 0;        // the rows that have it
 };
@@ -282,8 +284,9 @@ Layout FindLayout(Source& source, std::span<const std::string> expected_names) {
   if (!layout.header.empty()) layout.width = layout.header.size();
 
   const size_t first_data = header ? *header + 1 : 0;
-  layout.data_offset = window.size() - prologue.rest.size() + rows.places[first_data].offset;
-  layout.lines_above_data = prologue.lines + rows.places[first_data].lines_above;
+  const Rows::Place data = header ? rows.ends[*header] : Rows::Place{0, 0};
+  layout.data_offset = window.size() - prologue.rest.size() + data.offset;
+  layout.lines_above_data = prologue.lines + data.lines_above;
   for (size_t i = first_data; i < rows.cells.size(); ++i) {
     layout.sample.push_back(std::move(rows.cells[i]));
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "storage/formats/json_rows.h"
 
@@ -164,6 +165,16 @@ size_t Table::Key(const std::string& key) {
   return json_->Reserve([key](std::string_view other) { return other == key; });
 }
 
+void Table::CountRow(std::string_view row) {
+  const auto is_empty = [](std::string_view cell) { return cell.empty(); };
+  if (!std::all_of(cells_.begin(), cells_.end(), is_empty) ||
+      row.find('"') != std::string_view::npos) {
+    row_number_ += 1 + std::exchange(empty_rows_, 0);
+  } else if (cells_.size() >= layout_.width) {
+    ++empty_rows_;
+  }
+}
+
 // False for a row that is empty, or the header again, as where files were joined.
 bool Table::IsData() {
   const auto is_empty = [](std::string_view cell) { return cell.empty(); };
@@ -178,8 +189,11 @@ bool Table::IsData() {
   }
   if (layout_.header.empty()) return true;
   if (cells_[0].starts_with("\xef\xbb\xbf")) cells_[0].remove_prefix(3);
-  return !std::equal(layout_.header.begin(), layout_.header.end(), cells_.begin()) ||
-         std::any_of(layout_.header.begin(), layout_.header.end(), LooksLikeNumber);
+  const bool is_header =
+      std::equal(layout_.header.begin(), layout_.header.end(), cells_.begin()) &&
+      std::none_of(layout_.header.begin(), layout_.header.end(), LooksLikeNumber);
+  if (is_header) --row_number_;
+  return !is_header;
 }
 
 // In a file written with no thought of quoting, two stray quotes would make one row of several.
@@ -195,7 +209,7 @@ void Table::RefuseSwallowedRows(std::string_view row) const {
 }
 
 bool Table::Next() {
-  if (json_) return json_->Next(cells_);
+  if (json_) return json_->Next(cells_) && (++row_number_, true);
   if (!started_) source_.Consume(layout_.data_offset, layout_.lines_above_data);
   started_ = true;
   for (;;) {
@@ -204,6 +218,7 @@ bool Table::Next() {
     const size_t size = window.empty() ? 0 : splitter_.Split(window, source_.ended(), cells_);
     if (size > 0) {
       source_.Consume(size, splitter_.line_ends());
+      CountRow(window.substr(0, size));
       if (splitter_.line_ends() > 1) RefuseSwallowedRows(window.substr(0, size));
       if (IsData()) return true;
     } else if (!source_.Grow()) {

@@ -65,6 +65,10 @@ class Table {
     source_.ForEachRow([&] { return Next() && (visit(), true); });
   }
 
+  // The rows so far, with those that were malformed or had only empty cells. Empty rows at the end
+  // count only if they are quoted, and a blank line is a row only in a table of one column.
+  size_t row_number() const { return row_number_; }
+
   // For a table of numbers: throws InputError if the row is the last, and is labelled as a total.
   void RefuseTotalRow() const;
 
@@ -81,6 +85,7 @@ class Table {
   Column ChooseByFlag(const Wanted& wanted) const;
   Column ChooseByName(const Wanted& wanted, const std::vector<bool>& taken) const;
   std::string ListNames() const;
+  void CountRow(std::string_view row);
   bool IsData();
   void RefuseSwallowedRows(std::string_view row) const;
   void CheckIsScalar(size_t column) const;
@@ -91,6 +96,8 @@ class Table {
   std::vector<std::string> names_;
   Splitter splitter_;
   bool started_ = false;
+  size_t row_number_ = 0;
+  size_t empty_rows_ = 0;  // since the last row that was counted
   std::vector<std::string_view> cells_;
   mutable std::optional<std::optional<NumberStyle>> file_style_;
 };

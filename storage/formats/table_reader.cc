@@ -47,6 +47,8 @@ void TableReader::ForEachRow(const std::function<void()>& visit) {
   });
 }
 
+size_t TableReader::row_number() const { return state_->table->row_number(); }
+
 bool TableReader::ReadNumbers(std::span<const size_t> columns, std::span<double> numbers) const {
   bool complete = true;
   for (size_t j = 0; j < columns.size(); ++j) {

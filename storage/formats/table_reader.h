@@ -37,6 +37,10 @@ class TableReader {
   // gets the file and line put before it or, with skip_bad_rows, skips the row.
   void ForEachRow(const std::function<void()>& visit);
 
+  // The place from 1 of the row being visited, and afterwards of the last. Empty and skipped rows
+  // have places too.
+  size_t row_number() const;
+
   // Reads these cells of the row being visited, with the file's decimal mark. False if one is
   // empty or a mark for a missing value such as NA; InputError if one is not a finite number.
   bool ReadNumbers(std::span<const size_t> columns, std::span<double> numbers) const;

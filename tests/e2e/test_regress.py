@@ -303,3 +303,19 @@ def test_predictions_without_headers_go_by_position(rankfold, new):
 def test_bad_input_is_refused(rankfold, content, flags, status, message):
     rankfold.write("t.csv", content)
     assert message in rankfold.error("regress", "t.csv", *flags.split(), status=status)
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ('x\n1\n""\n3\n', [2, None, 6]),
+        ("x\r\n\r\n1\r\n\r\n3\r\n\r\n\r\n", [None, 2, None, 6]),
+        ('x\n""\n1\nx\n3\n4\n5\n""\n', [None, 2, 6, 8, 10, None]),
+        ("x,z\n1,0\n\n,\n2,0\n7\n3,0\n,\n", [2, None, 4, None, 6]),
+    ],
+)
+def test_empty_and_skipped_rows_keep_their_place_among_predictions(rankfold, new, expected):
+    rankfold.write("old.csv", "x,y\n1,2\n2,4\n4,8\n")
+    command = ["regress", "old.csv", "--target", "y", "--predict", "-", "--skip-bad-rows"]
+    assert rankfold.json(*command, stdin=new)["predictions"] == pytest.approx(expected)
+    assert f"number: {expected.count(None)}" in rankfold.run(*command, stdin=new).stderr
