@@ -9,6 +9,7 @@ namespace rankfold {
 namespace {
 
 constexpr size_t kLoadingsPerAxis = 8;
+constexpr size_t kScreeAxes = 10;
 
 std::vector<Loading> LeadingLoadings(const PointSet& points, const Projection& projection,
                                      size_t axis) {
@@ -28,14 +29,20 @@ std::vector<Loading> LeadingLoadings(const PointSet& points, const Projection& p
   return loadings;
 }
 
+std::vector<double> SharesOfAxes(const Svd& svd) {
+  std::vector<double> shares = svd.singular_values;
+  for (double& share : shares) share = std::pow(share / svd.frobenius_norm, 2);
+  return shares;
+}
+
 ProjectionSummary SummariseProjection(const PointSet& points, const Projection& projection) {
   const Svd& svd = projection.svd;
-  ProjectionSummary summary{.singular_values = svd.singular_values};
+  ProjectionSummary summary{.singular_values = svd.singular_values,
+                            .explained_variance_ratio = SharesOfAxes(svd)};
   const auto degrees = static_cast<double>(std::max<size_t>(points.labels().size(), 2) - 1);
   for (size_t axis = 0; axis < svd.singular_values.size(); ++axis) {
     const double value = svd.singular_values[axis];
     summary.explained_variance.push_back(value * value / degrees);
-    summary.explained_variance_ratio.push_back(std::pow(value / svd.frobenius_norm, 2));
     summary.loadings.push_back(LeadingLoadings(points, projection, axis));
   }
   if (!svd.centroid.empty()) {
@@ -49,7 +56,8 @@ ProjectionSummary SummariseProjection(const PointSet& points, const Projection& 
 }
 
 // The points farthest out are named. With one axis, they are spread out in the order of their ids.
-Figure DrawProjection(const PointSet& points, const ProjectResult& result) {
+Figure DrawProjection(const PointSet& points, const ProjectResult& result,
+                      const std::vector<double>& scree_shares) {
   const std::vector<double>& shares = result.summary.explained_variance_ratio;
   const auto axis_label = [&](size_t axis) {
     return fmt::format("axis {} ({:.3g}%)", axis + 1, 100 * shares[axis]);
@@ -74,7 +82,7 @@ Figure DrawProjection(const PointSet& points, const ProjectResult& result) {
               .x_label = "axis",
               .y_label = centred ? "% of the variance" : "% of the sum of squares",
               .width = 360};
-  for (const double share : shares) {
+  for (const double share : scree_shares) {
     scree.bars.push_back({static_cast<double>(scree.bars.size() + 1), 100 * share});
   }
   Figure figure{.title =
@@ -105,7 +113,13 @@ ProjectResult Project(const StoreView& store, const ProjectOptions& options,
     result.points.push_back(
         {std::move(named.id), {row.begin(), row.end()}, std::move(named.title)});
   }
-  if (!options.plot.empty()) SaveSvg(DrawProjection(points, result), options.plot);
+  if (!options.plot.empty()) {
+    // A solve of its own, so that asking for a plot changes no coordinate.
+    const std::vector<double> shares =
+        rank < kScreeAxes ? SharesOfAxes(points.Project(kScreeAxes, options.center, context).svd)
+                          : result.summary.explained_variance_ratio;
+    SaveSvg(DrawProjection(points, result, shares), options.plot);
+  }
   result.points = InArrivalOrder(points.labels(), std::move(result.points));
   return result;
 }

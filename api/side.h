@@ -28,7 +28,7 @@ inline Axis AxisOf(Kind kind, std::optional<SideName> side) {
                                           : SideName::kColumns;
   if (side == rows || side == SideName::kRows) return Axis::kRows;
   if (side == columns || side == SideName::kColumns) return Axis::kColumns;
-  throw UsageError("this {} index has no {}; use --of {} or --of {}", NameOf(kind), NameOf(*side),
+  throw UsageError("this {} index has no {}, only {} and {}", NameOf(kind), NameOf(*side),
                    NameOf(rows), NameOf(columns));
 }
 

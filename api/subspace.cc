@@ -7,6 +7,23 @@
 #include "engine/model/weighting.h"
 
 namespace rankfold {
+namespace {
+
+// Returns how many there were.
+size_t DropEmptyPoints(SparseMatrix<double>& matrix, Labels& labels) {
+  Labels kept;
+  for (size_t i = 0; i < labels.size(); ++i) {
+    if (matrix.offsets[i] == matrix.offsets[i + 1]) continue;
+    kept.Add(labels.numbers[i], {std::string(labels.ids[i]), std::string(labels.titles[i]),
+                                 labels.tags[i], labels.available[i] != 0});
+  }
+  matrix.offsets.erase(std::unique(matrix.offsets.begin(), matrix.offsets.end()),
+                       matrix.offsets.end());
+  std::swap(labels, kept);
+  return kept.size() - labels.size();
+}
+
+}  // namespace
 
 Named Named::At(const Labels& labels, size_t place) {
   Named named{.id = std::string(labels.ids[place])};
@@ -25,6 +42,11 @@ PointSet::PointSet(const StoreView& store, const SubspaceOptions& options, const
     dataset_.matrix.values = WeighMatrix(dataset_, options.weighting, 0, context).values;
   }
   if (axis_ == Axis::kColumns) dataset_.matrix = Transpose(matrix(), context);
+  if (!HasUsers(kind())) return;
+  Labels& points = axis_ == Axis::kRows ? dataset_.rows : dataset_.columns;
+  if (const size_t empty = DropEmptyPoints(dataset_.matrix, points); empty > 0) {
+    context.Notice(fmt::format("{}s without entries are left out: {}", Noun(kind(), axis_), empty));
+  }
 }
 
 Projection PointSet::Project(size_t dimensions, bool center, const Context& context) const {

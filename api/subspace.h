@@ -25,8 +25,7 @@ struct SubspaceOptions {
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.of, {.name = "of", .help = "what the points are (default: items, docs or rows)"});
-    visit(self.weighting,
-          {.name = "weighting", .help = "what to do to the values first"});
+    visit(self.weighting, {.name = "weighting", .help = "what to do to the values first"});
     visit(self.tolerance, {.name = "tolerance",
                            .help = "the largest relative residual of a singular vector",
                            .value = "T",
@@ -64,7 +63,8 @@ std::vector<T> InArrivalOrder(const Labels& labels, std::vector<T> values) {
   return ordered;
 }
 
-// The matrix as --method svd weights it, with a row for each point.
+// The matrix as --method svd weights it, with a row for each point. A user or item without entries
+// is no point, since nothing is known of it.
 class PointSet {
  public:
   // Throws StateError if the index has no entries.

@@ -1,5 +1,6 @@
 """The images of --plot: well-formed, true to their axes, and small."""
 
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -69,3 +70,13 @@ def test_a_plot_cannot_overwrite_data_or_fail_silently(rankfold):
     assert ".svg" in rankfold.error(*command, "t.csv", status=2)
     assert path.read_text() == "x,y\n1,2\n2,3\n"
     assert "nowhere/p.svg" in rankfold.error(*command, "nowhere/p.svg")
+
+
+def test_the_scree_plot_goes_past_the_axes_asked_for(rankfold):
+    values = np.arange(15.0, 0, -1)
+    np.save(rankfold.directory / "m.npy", np.diag(values))
+    rankfold.run("ingest", "matrix", "m", "m.npy")
+    assert rankfold.lines("project", "m", "--plot", "p.svg") == rankfold.lines("project", "m")
+    bars = [re.fullmatch(r"M\S+ (\S+)V(\S+)H.*z", p.get("d")) for p in elements(rankfold, "path")]
+    heights = np.array([float(bar[1]) - float(bar[2]) for bar in bars if bar])
+    assert heights / heights[0] == pytest.approx((values[:10] / 15) ** 2, abs=0.01)

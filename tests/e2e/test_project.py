@@ -65,7 +65,7 @@ def test_events_are_weighted_as_for_the_svd_method_whatever_the_model(rankfold):
         assert_allclose(aligned(coordinates(rankfold, *flags), expected), expected, atol=1e-3)
     assert {p["id"]: p.get("title") for p in rankfold.lines("project", "m")}["0"] == "Zero"
     assert len(rankfold.lines("project", "m", "--of", "users")) == 40
-    assert "--of users or --of items" in rankfold.error("project", "m", "--of", "docs", status=2)
+    assert "only users and items" in rankfold.error("project", "m", "--of", "docs", status=2)
 
 
 def test_dimensions_are_lowered_to_the_rank(rankfold):
@@ -77,3 +77,26 @@ def test_dimensions_are_lowered_to_the_rank(rankfold):
 def test_equal_points_have_no_principal_components(rankfold):
     ingest(rankfold, np.full((7, 3), 0.1))
     assert "every row is the same" in rankfold.error("project", "m", "--center")
+
+
+def test_items_without_entries_are_no_points(rankfold):
+    ratings = np.random.default_rng(4).integers(1, 6, (20, 8))
+    rows = "".join(f"u{u},{2 * i},{value}\n" for (u, i), value in np.ndenumerate(ratings))
+    rankfold.run("ingest", "ratings", "m", "-", stdin=rows)
+    titles = "".join(f"{i},Film {i}\n" for i in range(30))
+    rankfold.run("ingest", "items", "m", "-", stdin="item,title\n" + titles)
+    flags = ["--center", "--weighting", "none"]
+    expected = PCA(2).fit_transform(ratings.T)
+    assert_allclose(aligned(coordinates(rankfold, *flags), expected), expected, atol=1e-2)
+    for command in (["project", "m"], ["cluster", "m", "--clusters", 2]):
+        assert "items without entries are left out: 22" in rankfold.run(*command).stderr
+        named = {point["id"]: point["title"] for point in rankfold.lines(*command)}
+        assert named == {str(i): f"Film {i}" for i in range(0, 16, 2)}
+
+
+def test_a_side_that_is_lacking_is_named_without_a_flag(rankfold):
+    ingest(rankfold, np.eye(3))
+    rankfold.run("build", "m")
+    assert "no items, only rows and columns" in rankfold.error(
+        "similar", "m", "--item", 1, status=2
+    )
