@@ -84,7 +84,10 @@ std::shared_ptr<const StoreView> IndexDirectory::View() const {
   const std::lock_guard lock(mutex_);
   const RevisionStamp& stamp = watch_->Read();
   if (stamp.index_id != id_) {
-    if (view_) throw StateError("{} was replaced by another index: open it again", path_);
+    if (view_) {
+      throw StateError("{} was replaced by another index: restart the server, or open it again",
+                       path_);
+    }
     throw CorruptionError("{0}/format is damaged, or {0}/revision is of another index", path_);
   }
   if (!view_ || view_->revision() < stamp.revision) view_ = OpenView();

@@ -163,6 +163,10 @@ const RevisionStamp& RevisionWatch::Read() {
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+  if (!file_ && !stamp_bytes_.empty() && !IsIndex(root_)) {
+    throw StateError("{} was removed: once it is back, restart the server, or open it again",
+                     root_);
+  }
   throw CorruptionError("{} is missing or damaged: restore the index from a backup",
                         RevisionPath(root_));
 }

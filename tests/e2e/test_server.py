@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -291,3 +292,29 @@ def test_metrics_count_by_route_and_never_by_id(shop):
     assert metrics[missed] == 1
     assert 0 <= metrics["rankfold_model_age_seconds"] < 600
     assert "nobody" not in str(metrics)
+
+
+def test_rate_may_be_an_object(films):
+    expected = films.get("/v1/recommend", rate=["1=5", "2=0.5"])
+    assert films.post("/v1/recommend", {"rate": {"1": 5, "2": 0.5}}) == expected
+    assert "rate" in films.error(400, "POST", "/v1/recommend", {"rate": {"1": [5]}})
+
+
+def test_a_failure_to_start_reads_like_any_other(rankfold):
+    message = rankfold.error("serve", "nonesuch", "--read-only", "--port", 0)
+    assert message.startswith("error: there is no index")
+
+
+def test_an_index_that_is_removed_or_made_again_asks_for_a_restart(rankfold, shop):
+    def says(words):
+        replies = [
+            shop.send("GET", "/v1/recommend", status=None).text,
+            shop.send("POST", "/v1/events", events("ann", "a1"), status=None).text,
+        ]
+        return all(words in reply and "restart the server" in reply for reply in replies)
+
+    shop.post("/v1/events", events("ann", "a1"))
+    shutil.rmtree(rankfold.directory / "shop")
+    eventually(lambda: says("was removed"), 5)
+    build_shop(rankfold)
+    eventually(lambda: says("was replaced"), 5)

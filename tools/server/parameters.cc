@@ -66,6 +66,11 @@ class ParameterReader {
       if (option.repeated() && value.is_array()) {
         MakeList(option);
         for (const auto element : simdjson::dom::array(value)) SetFromJson(option, element);
+      } else if (value.is_object() && option.field().value.find('=') != std::string_view::npos) {
+        MakeList(option);
+        for (const auto& [key, number] : simdjson::dom::object(value)) {
+          Set(option, fmt::format("{}={}", key, simdjson::minify(number)));
+        }
       } else if (!value.is_null()) {
         SetFromJson(option, value);
       }

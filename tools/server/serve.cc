@@ -1,5 +1,6 @@
 #include "tools/server/serve.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <spdlog/spdlog.h>
 
 #include <filesystem>
@@ -34,6 +35,8 @@ void Serve(const std::string& path, const ServeOptions& options, const Context& 
            const std::function<void(const std::string&)>& on_listening) {
   CheckOptions(options);
   spdlog::set_pattern("%Y-%m-%dT%T.%eZ %l %v", spdlog::pattern_time_type::utc);
+  // What is thrown from here is the command's error, and no line of the server's log.
+  const absl::Cleanup plain_again = [] { spdlog::set_pattern("%v"); };
   const Access access(
       {options.host, IsLoopback(options.host), options.allow_host, options.read_only});
   HttpServer server(SettingsOf(options, context));
