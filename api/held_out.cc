@@ -89,11 +89,9 @@ std::vector<bool> MarkPairs(const Dataset& dataset,
   const SparseMatrix<double>& matrix = dataset.matrix;
   std::vector<bool> marked(matrix.values.size());
   for (size_t row = 0; row < matrix.rows(); ++row) {
-    const auto own = std::ranges::equal_range(pairs, dataset.rows.numbers[row], {},
-                                              &std::pair<Number, Number>::first);
     for (size_t e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
-      marked[e] = std::ranges::binary_search(own, dataset.columns.numbers[matrix.indices[e]], {},
-                                             &std::pair<Number, Number>::second);
+      marked[e] = std::ranges::binary_search(
+          pairs, std::pair(dataset.rows.numbers[row], dataset.columns.numbers[matrix.indices[e]]));
     }
   }
   return marked;
