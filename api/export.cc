@@ -8,6 +8,7 @@
 #include "api/iso_time.h"
 #include "api/json.h"
 #include "storage/layout.h"
+#include "storage/transaction.h"
 
 namespace rankfold {
 namespace {
@@ -83,6 +84,9 @@ class DataExporter {
     if (axis == Axis::kRows || !text.empty()) AppendJson(buffer_.append(R"(,"text":)"), text);
     AppendJson(buffer_.append(R"(,"tags":)"), label.tags);
     AppendJson(buffer_.append(R"(,"available":)"), label.available);
+    if (axis == Axis::kRows && view_.language() != kDefaultLanguage) {
+      AppendJson(buffer_.append(R"(,"index_language":)"), view_.language());
+    }
     EndLine();
   }
 
@@ -138,6 +142,7 @@ ExportDataResult ExportData(Index& index, const std::string& output, const Conte
     };
     return {output, StreamData(index, write, context)};
   }
+  index.directory().RequireOutside(output, "export");
   NewFile file(AbsolutePath(output));
   const auto append = [&](std::string_view bytes) { file.Append(bytes); };
   const int64_t lines = StreamData(index, append, context);

@@ -33,16 +33,18 @@ void WriteNumpy(const File& file, const FactorArray& array, const Context& conte
 
 }  // namespace
 
-ExportedFactors ExportFactors(const Snapshot& snapshot, const std::string& output,
+ExportedFactors ExportFactors(const Index& index, const std::string& output,
                               const Context& context) {
   if (output.empty() || output == "-")
     throw UsageError("give a folder for the factors as --output");
+  index.directory().RequireOutside(output, "export");
+  const std::shared_ptr<const Snapshot> snapshot = index.snapshot();
   MakeFolder(output);
   ExportedFactors result;
   const auto create = [&](const std::string& name) {
     return File(result.files.emplace_back(output + "/" + name), O_WRONLY | O_CREAT | O_TRUNC);
   };
-  const Factors factors = ReadFactors(snapshot);
+  const Factors factors = ReadFactors(*snapshot);
   for (const FactorArray& array : factors.arrays)
     WriteNumpy(create(array.name + ".npy"), array, context);
   create("row_ids.json").Write(0, ToJson(factors.row_ids) + '\n');

@@ -16,7 +16,7 @@ struct ExportedFactors {
 };
 
 // Makes the folder `output` if need be, with a file for each part of ReadFactors.
-ExportedFactors ExportFactors(const Snapshot& snapshot, const std::string& output,
+ExportedFactors ExportFactors(const Index& index, const std::string& output,
                               const Context& context);
 
 }  // namespace rankfold

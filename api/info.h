@@ -11,7 +11,7 @@
 namespace rankfold {
 
 struct IndexInfo {
-  Kind kind = Kind::kMatrix;
+  std::optional<Kind> kind;  // none until a write settles it
   uint64_t rows = 0;
   uint64_t columns = 0;
   uint64_t entries = 0;
@@ -20,6 +20,7 @@ struct IndexInfo {
   uint64_t revision = 0;
   std::optional<uint64_t> changes;  // rows and columns touched since the model was built
   std::optional<ModelSummary> model;
+  std::optional<std::string> damage;  // in place of a model that cannot be read
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.kind, {.name = "kind"});
@@ -31,6 +32,7 @@ struct IndexInfo {
     visit(self.revision, {.name = "revision"});
     visit(self.changes, {.name = "changes"});
     visit(self.model, {.name = "model"});
+    visit(self.damage, {.name = "damage"});
   }
 };
 

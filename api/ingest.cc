@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "engine/base/error.h"
+#include "storage/database.h"
 #include "storage/formats/entries.h"
+#include "storage/formats/folder.h"
 #include "storage/formats/in_memory.h"
 #include "storage/formats/problems.h"
 #include "storage/formats/records.h"
@@ -41,10 +43,12 @@ void ReadEntryFile(const std::string& path, Kind kind, const IngestOptions& opti
   // Only events without times could count twice: all else replaces what it repeats.
   const std::string_view hash(reinterpret_cast<const char*>(&file.content_hash),
                               sizeof(ContentHash));
-  if (kind == Kind::kEvents && transaction.source_lacks_times() &&
-      !transaction.RememberFile(hash)) {
+  if (kind == Kind::kEvents && !transaction.RememberFile(hash)) {
     transaction.DropSource();
-    context.Notice(fmt::format("{} was already ingested, so it is skipped", path));
+    context.Notice(
+        fmt::format("{} was already ingested, so it is skipped; --replace drops all stored events "
+                    "and reads it afresh",
+                    path));
     result.already_ingested = result.already_ingested.value_or(0) + 1;
     return;
   }
@@ -60,10 +64,41 @@ void ReadRecordFiles(const std::vector<std::string>& paths, const ReadOptions& o
   };
   if (result.kind == IngestKind::kText) {
     result.files = ReadDocuments(paths, options, context, update);
+    for (const FileSummary& file : result.files) {
+      if (file.language.empty()) continue;
+      const std::string& language = transaction.ProposeLanguage(file.language);
+      if (language == file.language) continue;
+      context.Notice(fmt::format("{} is from an index in {}, but this one stems its words as {}",
+                                 file.path, Excerpt(file.language), language));
+    }
     return;
   }
   for (const std::string& path : paths) {
     result.files.push_back(ReadItems(path, options, context, update));
+  }
+}
+
+// A file's id starts at the folder that was given, so a part of a stored folder gets other ids.
+void NoticeSecondCopy(const StoreView& view, const FileSummary& file, const std::string& id_prefix,
+                      const Context& context) {
+  const bool is_folder = file.format == "folder";
+  if (!is_folder && file.format != "document") return;
+  std::string name = OwnName(file.path);
+  const std::filesystem::path whole = std::filesystem::absolute(file.path) / "..";
+  for (std::filesystem::path above = whole.lexically_normal().parent_path(); above.has_filename();
+       above = above.parent_path()) {
+    name.insert(0, above.filename().string() + "/");
+    const std::string key = Key(Area::kRowIds, id_prefix + name);
+    bool stored = false;
+    // The ids below a folder run from its slash to the next character.
+    view.snapshot().Scan(
+        is_folder ? key + '/' : key, key + (is_folder ? '0' : '\0'),
+        [&](std::string_view /*key*/, std::string_view /*value*/) { stored = true; });
+    if (!stored) continue;
+    return context.Notice(fmt::format(
+        "{} seems to be stored already as {}, and this is a second copy under another id: to "
+        "update the first, ingest {}",
+        file.path, Excerpt(id_prefix + name), above.string()));
   }
 }
 
@@ -99,10 +134,16 @@ IngestResult Ingest(const std::string& index_path, IngestKind kind,
     const TransactionCounts counts = transaction.Finish();
     result.repeats = static_cast<int64_t>(counts.repeats);
     result.replaced = static_cast<int64_t>(counts.replaced);
+    if (kind == IngestKind::kEvents) result.added_to = counts.added;
+    if (kind == IngestKind::kRatings) result.older = counts.older;
     if (has_records) result.unchanged = counts.unchanged;
     if (options.sync || options.replace) result.removed = counts.removed;
     result.new_rows = static_cast<int64_t>(counts.new_rows);
     result.new_columns = static_cast<int64_t>(counts.new_columns);
+    if (options.replace || counts.new_rows == 0) return;
+    for (const FileSummary& file : result.files) {
+      NoticeSecondCopy(view, file, options.read.id_prefix, context);
+    }
   };
 
   if (options.dry_run) {

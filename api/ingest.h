@@ -49,6 +49,8 @@ struct IngestResult {
   int64_t read = 0;
   int64_t repeats = 0;
   int64_t replaced = 0;
+  std::optional<int64_t> added_to;
+  std::optional<int64_t> older;
   std::optional<int64_t> unchanged;
   std::optional<int64_t> removed;
   std::optional<int64_t> already_ingested;
@@ -61,8 +63,11 @@ struct IngestResult {
     visit(self.files, {.name = "files", .help = "how each file or folder was read"});
     visit(self.read, {.name = "read", .help = "the entries, items or documents taken"});
     visit(self.repeats, {.name = "repeats", .help = "those that repeat another of this ingest"});
-    visit(self.replaced,
-          {.name = "replaced", .help = "those that replace, or add to, one that was stored"});
+    visit(self.replaced, {.name = "replaced", .help = "those that replace one that was stored"});
+    visit(self.added_to,
+          {.name = "added_to", .help = "the stored counts that events without times add to"});
+    visit(self.older,
+          {.name = "older", .help = "the ratings ignored as older than the stored one"});
     visit(self.unchanged, {.name = "unchanged", .help = "those that were stored just so"});
     visit(self.removed, {.name = "removed", .help = "the ids dropped by --sync or --replace"});
     visit(self.already_ingested, {.name = "already_ingested",

@@ -118,10 +118,13 @@ class Copier {
 
 CopyCounts CopyIndex(IndexDirectory& index, const std::string& target, const Context& context) {
   const std::string root = AbsolutePath(target);
-  if ((root + "/").starts_with(index.root() + "/")) {
-    throw UsageError("the backup must lie outside {}", index.path());
+  index.RequireOutside(target, "backup");
+  try {
+    VerifyIndex(index.path(), context);
+  } catch (const CorruptionError& error) {
+    throw CorruptionError("{}; do that first, since a damaged index is not backed up",
+                          error.what());
   }
-  VerifyIndex(index.path(), context);
   CopyCounts counts;
   const auto copy = [&](const std::string& to, uint64_t revision_there) {
     Copier copier(index, context);

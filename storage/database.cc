@@ -199,7 +199,12 @@ void Database::Ingest(const std::vector<std::string>& paths) {
   rocksdb::IngestExternalFileOptions options;
   options.move_files = true;
   options.write_global_seqno = false;
-  RequireWritten(db_->IngestExternalFile(paths, options), *files_, folder_);
+  try {
+    RequireWritten(db_->IngestExternalFile(paths, options), *files_, folder_);
+  } catch (const Error& error) {
+    // What failed may be the sync of a manifest that already names the tables.
+    throw Error("{}; the change may or may not be stored", error.what());
+  }
 }
 
 void Database::Flush() { RequireWritten(db_->Flush({}), *files_, folder_); }

@@ -80,6 +80,12 @@ IndexDirectory::IndexDirectory(std::string path, std::string root, std::string i
 
 IndexDirectory::~IndexDirectory() = default;
 
+void IndexDirectory::RequireOutside(const std::string& target, std::string_view what) const {
+  if ((AbsolutePath(target) + "/").starts_with(root_ + "/")) {
+    throw UsageError("the {} must lie outside {}", what, path_);
+  }
+}
+
 std::shared_ptr<const StoreView> IndexDirectory::View() const {
   const std::lock_guard lock(mutex_);
   const RevisionStamp& stamp = watch_->Read();

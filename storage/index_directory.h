@@ -48,6 +48,8 @@ class IndexDirectory {
   const std::string& path() const { return path_; }
   // The absolute path of the files.
   const std::string& root() const { return root_; }
+  // Throws UsageError if writing `what` to `target` would write into the index.
+  void RequireOutside(const std::string& target, std::string_view what) const;
   const std::string& id() const { return id_; }
   Kind kind() const { return View()->kind(); }
   std::string language() const { return View()->language(); }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <tuple>
 
 #include "storage/bytes.h"
 
@@ -72,18 +73,21 @@ double SaturatedSum(double a, double b) {
   return std::clamp(a + b, -kLargest, kLargest);
 }
 
-void Apply(Rule rule, bool same_source, const Entry& newer, Entry& entry) {
+enum class Effect { kReplaces, kAdds, kNone };
+
+Effect EffectOf(Rule rule, bool same_source, const Entry& newer, const Entry& entry) {
+  if (rule == Rule::kStampedRating) return Effect::kReplaces;
   if (rule == Rule::kRating) {
-    if (newer.time == kNoTime || newer.time >= entry.time) entry = newer;
-  } else if (same_source || rule == Rule::kStamped ||
-             (rule == Rule::kEvent && newer.time == kNoTime)) {
-    entry.value = SaturatedSum(entry.value, newer.value);
-  } else {
-    entry = newer;
+    return newer.time == kNoTime || newer.time >= entry.time ? Effect::kReplaces : Effect::kNone;
   }
+  const bool adds =
+      same_source || rule == Rule::kStamped || (rule != Rule::kCell && newer.time == kNoTime);
+  return adds ? Effect::kAdds : Effect::kReplaces;
 }
 
-bool KeepsTimesApart(Rule rule) { return rule == Rule::kEvent || rule == Rule::kStamped; }
+bool KeepsTimesApart(Rule rule) {
+  return rule == Rule::kEvent || rule == Rule::kStamped || rule == Rule::kFileEvent;
+}
 
 }  // namespace
 
@@ -143,25 +147,74 @@ void RowCombiner::Combine(std::string_view packed, std::vector<Entry>& entries) 
   }
 }
 
+const RowCombiner::Source& RowCombiner::SourceOf(uint64_t key) const {
+  return *std::partition_point(sources_.begin(), sources_.end(),
+                               [&](const Source& source) { return source.end <= PositionOf(key); });
+}
+
+// Orders the events of one column by time, and keeps of each time and value as many as the file
+// with the most has. Neither they nor their order depend on the order of the files.
+std::span<uint64_t> RowCombiner::DropOverlap(std::span<uint64_t> keys) {
+  const size_t stored = sources_[0].rule == Rule::kCombined ? sources_[0].end : 0;
+  const auto event = [&](uint64_t key) {
+    const Entry& entry = given_[PositionOf(key)];
+    return std::tuple(entry.time, PositionOf(key) >= stored, entry.value);
+  };
+  std::sort(keys.begin(), keys.end(), [&](uint64_t a, uint64_t b) {
+    return std::pair(event(a), a) < std::pair(event(b), b);
+  });
+  size_t kept = 0;
+  size_t most = 0;
+  size_t in_file = 0;
+  uint64_t previous = keys[0];
+  for (const uint64_t key : keys) {
+    if (event(key) != event(previous) || given_[PositionOf(key)].time == kNoTime) {
+      most = in_file = 0;
+    } else if (&SourceOf(key) != &SourceOf(previous)) {
+      in_file = 0;
+    }
+    previous = key;
+    if (++in_file <= most) continue;
+    most = in_file;
+    keys[kept++] = key;
+  }
+  meetings_.repeats += keys.size() - kept;
+  return keys.first(kept);
+}
+
 // Writes what the entries of one column come to, and returns the end of that.
 Entry* RowCombiner::Fold(std::span<uint64_t> keys, Entry* out) {
   const bool by_time = KeepsTimesApart(sources_.back().rule);
-  if (by_time) {
+  if (sources_.size() > 1 && sources_[sources_.size() - 2].rule == Rule::kFileEvent) {
+    keys = DropOverlap(keys);
+  } else if (by_time) {
     std::sort(keys.begin(), keys.end(), [&](uint64_t a, uint64_t b) {
       return std::pair(given_[PositionOf(a)].time, a) < std::pair(given_[PositionOf(b)].time, b);
     });
   }
-  const Source* last = nullptr;
+  const Source* last = nullptr;  // to have changed out[-1]
   for (const uint64_t key : keys) {
     const Entry& newer = given_[PositionOf(key)];
-    const Source& source =
-        *std::partition_point(sources_.begin(), sources_.end(),
-                              [&](const Source& s) { return s.end <= PositionOf(key); });
+    const Source& source = SourceOf(key);
     if (last == nullptr || (by_time && newer.time != out[-1].time)) {
       *out++ = newer;
-    } else {
-      ++(last->rule == Rule::kCombined ? existing_ : repeats_);
-      Apply(source.rule, &source == last, newer, out[-1]);
+      last = &source;
+      continue;
+    }
+    const bool same_source = &source == last || last->rule == Rule::kFileEvent;
+    const bool is_stored = last->rule == Rule::kCombined;
+    switch (EffectOf(source.rule, same_source, newer, out[-1])) {
+      case Effect::kReplaces:
+        ++(is_stored ? meetings_.replaced : meetings_.repeats);
+        out[-1] = newer;
+        break;
+      case Effect::kAdds:
+        ++(is_stored ? meetings_.added : meetings_.repeats);
+        out[-1].value = SaturatedSum(out[-1].value, newer.value);
+        break;
+      case Effect::kNone:
+        ++(is_stored ? meetings_.older : meetings_.repeats);
+        continue;
     }
     last = &source;
   }

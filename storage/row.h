@@ -29,6 +29,18 @@ enum class Rule : uint8_t {
   kEvent = 2,     // at the same time, replaces one from another source; without times, adds
   kStamped = 3,   // at the same time, adds: the times are ours, and tell no retry from a repeat
   kCell = 4,      // adds to one from the same source, and replaces any other; a 0 is dropped
+  kStampedRating = 5,  // replaces it, whatever its time
+  // As kEvent, but all such parts are one source, less what one file repeats of another. They are
+  // combined before they are stored.
+  kFileEvent = 6,
+};
+
+// What became of the entries that met another.
+struct Meetings {
+  uint64_t repeats = 0;   // the other was new as well
+  uint64_t replaced = 0;  // it was in a kCombined part, as in the next two
+  uint64_t added = 0;
+  uint64_t older = 0;  // and so ignored
 };
 
 // Appends one part, as narrow as holds the entries exactly.
@@ -42,22 +54,22 @@ class RowCombiner {
   // Sets `entries` to what the parts come to, ordered by column and then by time.
   void Combine(std::string_view packed, std::vector<Entry>& entries);
 
-  // How many entries have met another, over all calls.
-  uint64_t repeats() const { return repeats_; }    // one that was new as well
-  uint64_t existing() const { return existing_; }  // one in a kCombined part
+  // Over all calls.
+  const Meetings& meetings() const { return meetings_; }
 
  private:
   struct Source {
     Rule rule;
     size_t end = 0;  // in given_
   };
+  const Source& SourceOf(uint64_t key) const;
+  std::span<uint64_t> DropOverlap(std::span<uint64_t> keys);
   Entry* Fold(std::span<uint64_t> keys, Entry* out);
 
   std::vector<Entry> given_;
   std::vector<Source> sources_;
   std::vector<uint64_t> keys_, scratch_;
-  uint64_t repeats_ = 0;
-  uint64_t existing_ = 0;
+  Meetings meetings_;
 };
 
 // Turns combined events into one total for each column, at its latest time, and keeps those above

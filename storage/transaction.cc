@@ -37,7 +37,7 @@ void Transaction::SettleKind(const std::string& name) {
 
   const std::string& language = options_.language;
   if (!language.empty()) Analyzer{language};
-  if (state.language.empty()) state.language = language.empty() ? "english" : language;
+  if (state.language.empty()) state.language = language.empty() ? kDefaultLanguage : language;
   if (!language.empty() && language != state.language) {
     throw UsageError("{} stems its words as {}, which is fixed: use a new index for {}", name,
                      state.language, language);
@@ -45,11 +45,12 @@ void Transaction::SettleKind(const std::string& name) {
 }
 
 void Transaction::BeginSource(bool stamped) {
-  const Rule event = stamped ? Rule::kStamped : Rule::kEvent;
-  entries_.BeginSource(options_.kind == Kind::kRatings  ? Rule::kRating
+  const Rule rating = stamped ? Rule::kStampedRating : Rule::kRating;
+  const Rule event = stamped ? Rule::kStamped : options_.blind ? Rule::kEvent : Rule::kFileEvent;
+  entries_.BeginSource(options_.kind == Kind::kRatings  ? rating
                        : options_.kind == Kind::kEvents ? event
                                                         : Rule::kCell);
-  source_lacks_times_ = false;
+  source_has_times_ = source_lacks_times_ = false;
   source_marks_ = {axes_[0].Mark(), axes_[1].Mark()};
 }
 
@@ -70,6 +71,7 @@ void Transaction::Add(const EntryBatch& batch) {
   const size_t timed =
       batch.times.size() - std::count(batch.times.begin(), batch.times.end(), kNoTime);
   commit_.state().has_times |= timed > 0;
+  source_has_times_ |= timed > 0;
   source_lacks_times_ |= timed < batch.size();
 }
 
@@ -81,11 +83,19 @@ void Transaction::DropSource() {
 bool Transaction::RememberFile(std::string_view hash) {
   std::string key = Key(Area::kFiles, hash);
   std::string ignored;
-  const auto place = std::lower_bound(files_.begin(), files_.end(), key);
-  if (place != files_.end() && *place == key) return false;
   if (!options_.replace && view_.snapshot().Get(key, ignored)) return false;
-  files_.insert(place, std::move(key));
+  if (source_lacks_times_ && files_.contains(key)) return false;
+  (source_lacks_times_ ? files_ : timed_files_).insert(std::move(key));
+  has_partly_timed_file_ |= source_lacks_times_ && source_has_times_;
   return true;
+}
+
+const std::string& Transaction::ProposeLanguage(const std::string& language) {
+  if (options_.language.empty() && view_.language().empty()) {
+    Analyzer{language};
+    commit_.state().language = options_.language = language;
+  }
+  return commit_.state().language;
 }
 
 void Transaction::Update(const Record& record) {
@@ -104,6 +114,8 @@ TransactionCounts Transaction::Finish() {
     WriteEntries();
   }
   for (const Axis axis : kAxes) On(axis).WriteLabels();
+  // A repeat skips a partly timed file, and the others alone would replace the sums they share.
+  if (has_partly_timed_file_) files_.merge(timed_files_);
   for (const std::string& key : files_) commit_.Put(key, {});
   counts_.new_rows = On(Axis::kRows).new_ids();
   counts_.new_columns = On(Axis::kColumns).new_ids();
@@ -197,8 +209,11 @@ void Transaction::WriteEntries() {
       options_.blind ? commit_.Merge(key, range.packed[i]) : commit_.Put(key, range.packed[i]);
       if (!On(Axis::kRows).IsNew(range.rows[i])) commit_.Touch(Axis::kRows, range.rows[i]);
     }
-    counts_.repeats += range.combiner.repeats();
-    counts_.replaced += range.combiner.existing();
+    const Meetings& meetings = range.combiner.meetings();
+    counts_.repeats += meetings.repeats;
+    counts_.replaced += meetings.replaced;
+    counts_.added += meetings.added;
+    counts_.older += meetings.older;
   };
 
   // A few bytes of new entries may bring a long stored row into memory, so those ranges are small.

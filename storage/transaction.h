@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,8 @@
 #include "storage/store_view.h"
 
 namespace rankfold {
+
+inline constexpr const char* kDefaultLanguage = "english";
 
 struct TransactionOptions {
   // What is written; nothing for items. It must fit the index, and settles the kind of an empty
@@ -34,6 +37,8 @@ struct TransactionOptions {
 };
 
 struct TransactionCounts : RecordCounts {
+  uint64_t added = 0;    // events without times that raised a stored count
+  uint64_t older = 0;    // ratings that a stored one outdates
   uint64_t removed = 0;  // ids, terms apart
   uint64_t new_rows = 0;
   uint64_t new_columns = 0;
@@ -49,12 +54,13 @@ class Transaction {
   void BeginSource(bool stamped = false);
   // Takes the batch's entries and declared ids, but not its items.
   void Add(const EntryBatch& batch);
-  // Whether some entry since BeginSource had no time.
-  bool source_lacks_times() const { return source_lacks_times_; }
   // Forgets all that was added since BeginSource.
   void DropSource();
-  // Remembers a file by the hash of its content. Returns false if it was known.
+  // Remembers the current source of events by the hash of its content, if reading it again would
+  // change counts. Returns false if it was known.
   bool RememberFile(std::string_view hash);
+  // Gives a new text index this language, unless one was chosen. Returns the one that holds.
+  const std::string& ProposeLanguage(const std::string& language);
 
   // A document of a text index, and otherwise an item.
   void Update(const Record& record);
@@ -77,10 +83,12 @@ class Transaction {
   std::array<AxisChanges, 2> axes_;
   std::array<size_t, 2> source_marks_ = {0, 0};
   std::array<std::vector<Number>, 2> numbers_;
+  bool source_has_times_ = false;
   bool source_lacks_times_ = false;
   EntrySorter entries_;
   NumberSet restated_rows_;  // of a matrix: given whole, so that their stored entries go
-  std::vector<std::string> files_;
+  std::set<std::string> files_, timed_files_;
+  bool has_partly_timed_file_ = false;
   TransactionCounts counts_;
 };
 

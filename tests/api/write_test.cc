@@ -127,6 +127,18 @@ void IngestBatch(Index& index, Kind kind, const EntryBatch& batch, bool replace)
   });
 }
 
+TEST_CASE("a rating that is stamped on arrival replaces one from the future") {
+  const ScratchFolder scratch;
+  IndexDirectory::Create(scratch / "index");
+  Index index(scratch / "index");
+  constexpr Time kYear2200 = 7'258'118'400'000;
+  WriteEntries(index, Kind::kRatings, BatchOf({{"a", "x", 1, kYear2200}}), "");
+  WriteEntries(index, Kind::kRatings, BatchOf({{"a", "x", 5}}), "");
+  const auto [value, time] = LoadedCells(*index.directory().View()).at({"a", "x"});
+  CHECK(value == 5);
+  CHECK(time < kYear2200);
+}
+
 TEST_CASE("the store follows a map through random writes, ingests, deletes and restarts") {
   const Kind kind = GENERATE(Kind::kRatings, Kind::kEvents);
   const bool timed = GENERATE(false, true);

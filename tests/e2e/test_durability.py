@@ -99,6 +99,8 @@ def test_the_nth_write_sync_or_rename_goes_wrong(rig, name):
             if done.returncode == 1:
                 cause = "Input/output error" if fault == "once" else "No space left on device"
                 assert cause in done.stderr
+                if "ingest" in name and trial.old and state(rig, trial.index) == trial.new:
+                    assert "stored" in done.stderr
             trial.judge(done.returncode)
 
 

@@ -1,6 +1,7 @@
 """How ingests combine with what is stored, and that an export brings all of it back."""
 
 import gzip
+import itertools
 import signal
 import time
 
@@ -22,7 +23,9 @@ def test_a_later_rating_replaces_and_repeats_are_counted(rankfold):
 def test_an_older_rating_does_not_replace_a_newer(rankfold):
     header = "user,item,rating,time\n"
     ingest(rankfold, "ratings", "r", header + "a,x,5,2024-03-01\na,y,5,2024-03-01\n")
-    ingest(rankfold, "ratings", "r", header + "a,x,1,2024-02-01\na,y,1,2024-04-01\n")
+    later = header + "a,x,1,2024-02-01\na,y,1,2024-04-01\n"
+    report = rankfold.run("ingest", "ratings", "r", "-", stdin=later).stdout
+    assert "1 replaced, 1 older than what is stored and ignored" in report
     assert totals(rankfold, "r") == {("a", "x"): 5, ("a", "y"): 1}
 
 
@@ -37,6 +40,34 @@ def test_overlapping_exports_count_each_event_once(rankfold):
     rankfold.write("2.csv", days(2, 31))
     rankfold.run("ingest", "events", "together", "1.csv", "2.csv")
     assert totals(rankfold, "apart") == totals(rankfold, "together") == {("a", "x"): 31}
+
+
+@pytest.mark.parametrize("untimed", ["", "b,x,1,\n"])
+def test_the_files_of_one_ingest_add_up_less_their_overlap(rankfold, untimed):
+    files = {"1.csv": [1, 1, 0.1], "2.csv": [3, 1, 0.2], "3.csv": [-1, 3, 0.3]}
+    for name, values in files.items():
+        rows = "".join(f"a,x,{value},2024-01-01\n" for value in values)
+        rankfold.write(name, "user,item,quantity,time\n" + rows + untimed * (name == "1.csv"))
+    exports = set()
+    for index, order in enumerate(itertools.permutations(files)):
+        ingest(rankfold, "events", index, "a,x,50,2024-01-01\n")
+        for _ in range(2):
+            rankfold.run("ingest", "events", index, *order)
+            exports.add(exported(rankfold, index))
+    assert len(exports) == 1
+    assert totals(rankfold, 0)["a", "x"] == pytest.approx(1 + 1 + 3 - 1 + 0.6)
+
+
+def test_the_summary_tells_adding_from_a_retry(rankfold):
+    def run(text):
+        return rankfold.run("ingest", "events", "e", "-", stdin=text)
+
+    assert "--replace" not in run("a,x,2\n").stdout
+    assert "--replace" in run("a,x,2\n").stderr
+    added = run("a,x,3\n").stdout
+    assert "1 added to stored counts." in added and "--replace" in added
+    run(days(1, 2))
+    assert run(days(1, 2)).stdout.endswith(": 2 replaced.\n")
 
 
 def test_a_file_of_events_without_times_counts_once(rankfold):
@@ -140,6 +171,26 @@ def test_the_language_is_fixed_by_the_first_ingest(rankfold):
     rankfold.run(*words, "french", stdin="chevaux\n")
     assert "french" in rankfold.error(*words, "german", stdin="a\n", status=2)
     assert ingest(rankfold, "text", "t", '{"id":"2","text":"cheval"}\n')["new_columns"] == 0
+
+
+def test_an_export_carries_the_language(rankfold):
+    ingest(rankfold, "text", "t", "chevaux\ncheval\n", "--lines", "--language", "french")
+    rankfold.write("all.jsonl", exported(rankfold, "t"))
+    assert rankfold.run("ingest", "text", "same", "all.jsonl").stderr == ""
+    assert rankfold.json("info", "same") == rankfold.json("info", "t")
+    for flags in (["--language", "german"], []):
+        assert "french" in rankfold.run("ingest", "text", "other", "all.jsonl", *flags).stderr
+        assert rankfold.json("info", "other")["language"] == "german"
+
+
+def test_a_part_of_a_stored_folder_is_pointed_out_as_a_second_copy(rankfold):
+    for name in ("notes/pasta.md", "notes/sub/rice.md", "notes/subway/map.md"):
+        rankfold.write(name, "words")
+    rankfold.run("ingest", "text", "t", "notes")
+    for part in ("notes/pasta.md", "notes/sub/", "./notes/sub/rice.md"):
+        assert "second copy" in rankfold.run("ingest", "text", "t", part).stderr
+    rankfold.write("notes/su/new.md", "words")
+    assert rankfold.run("ingest", "text", "t", "notes/su").stderr == ""
 
 
 def test_the_rows_of_a_later_matrix_replace_the_stored_ones(rankfold):

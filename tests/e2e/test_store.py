@@ -150,6 +150,34 @@ def test_a_backup_never_overwrites_what_would_be_lost(built):
     built.run("check", "copy")
 
 
+def test_an_export_never_writes_into_the_index(built):
+    (built.directory / "link").symlink_to("r")
+    before = sorted(built.directory.glob("r/**/*"))
+    for what, output in [("data", "r/revision"), ("data", "link/format"), ("factors", "./r/")]:
+        assert "outside" in built.error("export", "r", what, "--output", output, status=2)
+    assert sorted(built.directory.glob("r/**/*")) == before
+    built.run("export", "r", "data", "--output", "r.jsonl")
+    built.run("check", "r")
+
+
+def test_a_damaged_model_leaves_the_counts_and_is_mended_by_a_build(built):
+    (model,) = (built.directory / "r/models").iterdir()
+    model.write_bytes(model.read_bytes()[:-1])
+    info = built.json("info", "r", status=1)
+    assert info["entries"] == 7 and "build" in info["damage"]
+    assert "build again; do that first" in built.error("backup", "r", "copy")
+    built.run("build", "r", "--method", "svd")
+    built.run("backup", "r", "copy")
+    assert "damage" not in built.json("info", "copy")
+
+
+def test_info_gives_no_kind_until_one_is_settled(rankfold):
+    ingest(rankfold, "items", "i", "item,title\nx,Ex\n")
+    assert "kind" not in rankfold.json("info", "i")
+    ingest(rankfold, "events", "i", T)
+    assert rankfold.json("info", "i")["kind"] == "events"
+
+
 def secret():
     """Random, so that compression leaves it whole; of consonants, so that stemming does."""
     return "".join(secrets.choice("bcdfghjklmnpqrtvwxz") for _ in range(16))

@@ -54,7 +54,9 @@ std::vector<std::string> IngestChanges(const IngestResult& result) {
   add_new(result.new_rows, Axis::kRows);
   add_new(result.new_columns, Axis::kColumns);
   add(result.repeats, "repeated within the input");
-  add(result.replaced, result.kind == IngestKind::kEvents ? "added to or replaced" : "replaced");
+  add(result.replaced, "replaced");
+  add(result.added_to.value_or(0), "added to stored counts");
+  add(result.older.value_or(0), "older than what is stored and ignored");
   add(result.unchanged.value_or(0), "unchanged");
   add(result.removed.value_or(0), "removed");
   if (result.already_ingested > 0) {
@@ -80,6 +82,10 @@ std::string IngestReport(const IngestResult& result) {
   const std::vector<std::string> changes = IngestChanges(result);
   out += fmt::format("Read {}{}{}.\n", Counted(result.read, RecordNoun(result.kind)),
                      changes.empty() ? "" : ": ", fmt::join(changes, ", "));
+  if (result.added_to > 0) {
+    out +=
+        "Events without times add up. If these are new totals, ingest them all with --replace.\n";
+  }
   return result.dry_run ? out + "This was a dry run: nothing was stored.\n" : out;
 }
 

@@ -36,7 +36,9 @@ async function waitForModel() {
     try {
       // Without a model this fails at once and says why, whereas /v1/info would read every row.
       await ask("v1/map?top=1");
-      return await ask("v1/info");
+      const info = await ask("v1/info");
+      if (info.damage) throw new Error(info.damage);
+      return info;
     } catch (error) {
       const [cause, text] = [$("#waiting p"), sentence(error.message)];
       $("#waiting").hidden = false;

@@ -43,7 +43,7 @@ void RunExport(ExportOptions& options, Call& call) {
   }
   Index index(call.arguments[0]);
   if (what == "factors") {
-    call.output.Print(ExportFactors(*index.snapshot(), options.output, call.context));
+    call.output.Print(ExportFactors(index, options.output, call.context));
     return;
   }
   if (options.output == "-") {

@@ -2,6 +2,7 @@
 #include "api/build.h"
 #include "api/evaluate.h"
 #include "api/info.h"
+#include "engine/base/error.h"
 #include "tools/cli/command.h"
 #include "tools/cli/reports.h"
 
@@ -13,7 +14,12 @@ void RunBuild(BuildOptions& options, Call& call) {
   call.output.Print(Build(index, options, call.context), BuildReport);
 }
 
-void RunInfo(Call& call) { call.output.Print(Info(Index(call.arguments[0]))); }
+void RunInfo(Call& call) {
+  const IndexInfo info = Info(Index(call.arguments[0]));
+  call.output.Print(info);
+  call.output.Flush();
+  if (info.damage) throw CorruptionError("{}: {}", call.arguments[0], *info.damage);
+}
 
 void RunEvaluate(EvaluateOptions& options, Call& call) {
   call.output.Print(Evaluate(Index(call.arguments[0]), options, call.context), EvaluationReport);
