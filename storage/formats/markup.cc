@@ -210,6 +210,8 @@ std::string_view TakeFrontMatter(std::string_view& markdown) {
 Record ReduceHtml(std::string_view html) { return PageReader().Read(html); }
 
 Record ReduceMarkdown(std::string_view markdown) {
+  // md4c 0.4.8 reads past the end of a text that has one.
+  if (markdown.find('\0') != std::string_view::npos) throw InputError("a zero byte is not text");
   const char assignment = markdown.starts_with('+') ? '=' : ':';
   const std::string_view front_matter = TakeFrontMatter(markdown);
   std::string html;
