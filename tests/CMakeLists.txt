@@ -27,7 +27,8 @@ rankfold_tests(api rankfold_api)
 
 # Preloaded by e2e/test_durability.py.
 add_library(inject_fault MODULE faults/inject_fault.cc)
-set_target_properties(inject_fault PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(inject_fault PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                                              CXX_VISIBILITY_PRESET default)
 
 # Gives the linter this file's flags; tests/fuzz/run builds it with libFuzzer.
 add_library(fuzz_readers OBJECT EXCLUDE_FROM_ALL fuzz/readers.cc)
