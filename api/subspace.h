@@ -63,8 +63,8 @@ std::vector<T> InArrivalOrder(const Labels& labels, std::vector<T> values) {
   return ordered;
 }
 
-// The matrix as --method svd weights it, with a row for each point. A user or item without entries
-// is no point, since nothing is known of it.
+// The matrix as --method svd weights it, with a row for each point. A user, item or term without
+// entries is no point, since nothing is known of it.
 class PointSet {
  public:
   // Throws StateError if the index has no entries.

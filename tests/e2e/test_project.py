@@ -94,6 +94,15 @@ def test_items_without_entries_are_no_points(rankfold):
         assert named == {str(i): f"Film {i}" for i in range(0, 16, 2)}
 
 
+def test_the_words_of_a_deleted_document_are_gone(rankfold):
+    texts = "id,text\na,red kite\nb,red owl\nc,blue kite\nd,hidden newt\n"
+    rankfold.run("ingest", "text", "m", "-", stdin=texts)
+    rankfold.run("delete", "m", "--doc", "d")
+    terms = [point["id"] for point in rankfold.lines("project", "m", "--of", "terms")]
+    summary = rankfold.json("project", "m", "--center", "--summary")
+    assert sorted(terms) == sorted(summary["centroid_ids"]) == ["blue", "kite", "owl", "red"]
+
+
 def test_a_side_that_is_lacking_is_named_without_a_flag(rankfold):
     ingest(rankfold, np.eye(3))
     rankfold.run("build", "m")
