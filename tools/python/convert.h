@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/base/fields.h"
@@ -22,8 +23,17 @@ void SetOptions(std::span<const Option> options, const py::dict& keywords);
 
 template <HasFields Options>
 Options OptionsFrom(const py::dict& keywords) {
-  Options options;
-  if (!keywords.empty()) SetOptions(BindOptions(options), keywords);
+  // Binding costs microseconds, so it is kept. It is taken while in use, because reading a value
+  // may run Python code that calls this again.
+  struct Bound {
+    Options values;
+    std::vector<Option> options = BindOptions(values);
+  };
+  static std::unique_ptr<Bound> spare;
+  std::unique_ptr<Bound> bound = spare ? std::move(spare) : std::make_unique<Bound>();
+  SetOptions(bound->options, keywords);
+  Options options = std::exchange(bound->values, {});
+  spare = std::move(bound);
   return options;
 }
 
