@@ -92,7 +92,7 @@ bool Transaction::RememberFile(std::string_view hash) {
 
 const std::string& Transaction::ProposeLanguage(const std::string& language) {
   if (options_.language.empty() && view_.language().empty()) {
-    Analyzer{language};
+    const Analyzer known(language);  // or it throws
     commit_.state().language = options_.language = language;
   }
   return commit_.state().language;
