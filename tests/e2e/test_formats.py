@@ -329,3 +329,18 @@ def test_only_a_fault_of_one_row_suggests_skipping(rankfold):
     for content in (CLEAN + ",x,1\n", '{"user":"a","item":"x","rating":1}\n{"user"\n'):
         assert refusal(rankfold, content).count("--skip-bad-rows") == 1
     assert "--skip-bad-rows" not in refusal(rankfold, CLEAN.encode("utf-16"))
+
+
+def test_decimals_of_every_length_are_read_exactly(rankfold):
+    digits = "90817263544536271"
+    cells = [
+        f"{sign}{digits[:whole]}.{digits[17 - decimals :]}{exponent}"
+        for sign in ("", "-")
+        for whole in range(1, 9)
+        for decimals in range(1, 11)
+        for exponent in ("", "e2")
+    ]
+    rows = "".join(f"u,{place:03},{cell}\n" for place, cell in enumerate(cells))
+    rankfold.run("ingest", "ratings", "i", "-", stdin="user,item,rating\n" + rows)
+    exported = rankfold.run("export", "i", "data", "--output", "-").stdout.splitlines()
+    assert [json.loads(line)["value"] for line in exported] == list(map(float, cells))
