@@ -7,6 +7,7 @@
 
 #include "api/snapshot.h"
 #include "api/titles.h"
+#include "engine/model/weighting.h"
 
 namespace rankfold {
 namespace {
@@ -51,8 +52,7 @@ Profile ReadProfile(const Snapshot& snapshot, const ProfileOptions& options,
     }
   }
   // Tastes count as of the history's latest entry: the most recent, without ageing the others.
-  Time latest = kNoTime;
-  for (const Cell& cell : history) latest = std::max(latest, cell.time);
+  const Time latest = LatestTime(history);
 
   const auto add = [&](std::string_view id, Taste taste, double value) {
     const std::optional<Position> item = snapshot.FindPlaced(id);

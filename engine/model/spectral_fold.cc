@@ -18,8 +18,9 @@ class SpectralFolder : public Folder {
         weigher_{model.summary.weighting, model.data.mean, model.options.half_life.value_or(0),
                  model.data.latest} {}
 
+  // Ages count from the row's own latest entry, so that one long idle still has a taste.
   Query Ask(const Space& columns, History history) const override {
-    const Weights weights = Weigh(columns, history, AskingTime(history));
+    const Weights weights = Weigh(columns, history, LatestTime(history));
     Query query{.dense = OverValues(Coordinates(columns, history, weights))};
     if (model_.columns.factors.width > rank_) query.dense.push_back(1);
     if (HasBiases()) query.offset = static_cast<float>((weigher_.mean + weights.row.bias) / unit_);
@@ -28,7 +29,7 @@ class SpectralFolder : public Folder {
 
   Matrix<float> ScoreShares(const Space& columns, History history,
                             std::span<const Position> targets) const override {
-    const Weights weights = Weigh(columns, history, AskingTime(history));
+    const Weights weights = Weigh(columns, history, LatestTime(history));
     Matrix<float> shares(targets.size(), history.size());
     for (size_t t = 0; t < targets.size(); ++t) {
       const std::vector<float> direction = OverValues(columns.Factors(targets[t]));
@@ -115,13 +116,6 @@ class SpectralFolder : public Folder {
   double FittedRows() const { return static_cast<double>(model_.row_names.size()); }
   double Mean(Position column) const {
     return column < model_.spectral.centroid.size() ? model_.spectral.centroid[column] : 0;
-  }
-
-  // Ages count from the row's own latest entry, so that one long idle still has a taste.
-  static Time AskingTime(History history) {
-    Time latest = kNoTime;
-    for (const Cell& cell : history) latest = std::max(latest, cell.time);
-    return latest;
   }
 
   Weights Weigh(const Space& columns, History history, Time now) const {

@@ -50,6 +50,12 @@ double Fade(Time time, Time now, double half_life) {
   return std::exp2((static_cast<double>(time) - static_cast<double>(now)) / (half_life * kDay));
 }
 
+Time LatestTime(History history) {
+  Time latest = kNoTime;
+  for (const Cell& cell : history) latest = std::max(latest, cell.time);
+  return latest;
+}
+
 double InverseFrequency(size_t rows, size_t rows_with_column) {
   const auto with = static_cast<double>(rows_with_column);
   return std::log((std::max(static_cast<double>(rows), with) + 1) / (with + 0.5));

@@ -22,6 +22,9 @@ Weighting WeightingFor(Kind kind, Weighting asked);
 // 2^(-age / half_life), with the half-life in days; 1 without a time or a half-life.
 double Fade(Time time, Time now, double half_life);
 
+// kNoTime if no cell has a time.
+Time LatestTime(History history);
+
 double InverseFrequency(size_t rows, size_t rows_with_column);
 
 // The bias of a row or column whose `count` entries exceed what is expected by `sum` in all.

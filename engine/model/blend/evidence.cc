@@ -57,8 +57,7 @@ float Preference::Strength(double value, Time time) const {
 
 std::vector<float> Preference::Opinions(History history, const BlendSettings& settings) const {
   constexpr double kNeutral = 0.4;
-  Time latest = kNoTime;
-  for (const Cell& cell : history) latest = std::max(latest, cell.time);
+  const Time latest = LatestTime(history);
   std::vector<float> opinions(history.size());
   for (size_t i = 0; i < history.size(); ++i) {
     const Cell& cell = history[i];
