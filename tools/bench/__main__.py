@@ -4,11 +4,12 @@ import argparse
 import importlib
 import os
 import pkgutil
+import sys
 import tempfile
 from pathlib import Path
 
-from tools.bench import suites
-from tools.bench.harness import BINARY, CACHE, Bench, describe_machine
+from tools.bench import report, suites
+from tools.bench.harness import BINARY, CACHE, Bench, Race, describe_machine
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 
@@ -38,13 +39,22 @@ def main() -> None:
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(arguments.threads)
     print(describe_machine(arguments.threads), flush=True)
     CACHE.mkdir(parents=True, exist_ok=True)
+    races = []
     for name in arguments.suites or SUITES:
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             bench = Bench(
                 Path(folder), arguments.scale, arguments.seed, arguments.repeats, arguments.threads
             )
-            for table in importlib.import_module(f"{suites.__name__}.{name}").run(bench):
-                print(f"\n{table.markdown()}", flush=True)
+            for result in importlib.import_module(f"{suites.__name__}.{name}").run(bench):
+                if isinstance(result, Race):
+                    races.append(result)
+                    print(*report.tabulate([result]).rows[0], sep=" | ", file=sys.stderr)
+                else:
+                    print(f"\n{result.markdown()}", flush=True)
+    if races:
+        print(f"\n{report.tabulate(races).markdown()}")
+        report.draw(races, CACHE / "speed.png")
+        print(f"The chart is {CACHE / 'speed.png'}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,35 @@ class Run:
     @property
     def memory(self) -> str:
         return f"{self.peak_bytes / 1e6:,.0f} MB"
+
+    @property
+    def time(self) -> str:
+        for unit, size in (("s", 1), ("ms", 1e-3)):
+            if self.seconds >= size:
+                return f"{self.seconds / size:.3g} {unit}"
+        return f"{self.seconds * 1e6:.3g} µs"
+
+    def per(self, count: float) -> "Run":
+        """The time for one of `count` like pieces of work."""
+        return replace(self, seconds=self.seconds / count)
+
+
+@dataclass
+class Race:
+    """One piece of work, done by rankfold and by a peer: a row of the table of speeds."""
+
+    work: str
+    data: str
+    interface: str  # CLI, Python or HTTP
+    ours: Run
+    peer: str
+    theirs: Run
+    target: float = 2  # the speed-up that the project aims at
+    note: str = ""  # such as accuracy: rankfold's, then the peer's
+
+    @property
+    def speed_up(self) -> float:
+        return self.theirs.seconds / self.ours.seconds
 
 
 @dataclass
