@@ -61,19 +61,29 @@ std::optional<std::string> Snapshot::TitleOf(Axis axis, Position position) const
 std::vector<Cell> Snapshot::ReadCells(Number row) const {
   const LiveNames& columns = live_->names(Axis::kColumns);
   const std::vector<Entry> entries = store_->ReadRow(row);
-  std::vector<Cell> cells;
-  cells.reserve(entries.size());
-  for (const Entry& entry : entries) {
-    const std::optional<Position> position = columns.PositionOf(entry.column);
-    if (position) cells.push_back({*position, entry.value, entry.time});
+  std::vector<uint64_t> keys(entries.size());
+  size_t count = 0;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const std::optional<Position> position = columns.PositionOf(entries[i].column);
+    if (position) keys[count++] = SortKey(*position, i);
   }
-  std::ranges::sort(cells, {}, &Cell::position);
+  keys.resize(count);
+  std::vector<uint64_t> scratch;
+  SortKeys(keys, scratch);
+  std::vector<Cell> cells(count);
+  for (size_t i = 0; i < count; ++i) {
+    const Entry& entry = entries[PositionOf(keys[i])];
+    cells[i] = {NumberOf(keys[i]), entry.value, entry.time};
+  }
   return cells;
 }
 
 std::vector<Cell> Snapshot::ReadHistory(Position row) const {
   std::vector<Cell> cells = ReadCells(live_->names(Axis::kRows).NumberAt(row));
-  std::erase_if(cells, [&](const Cell& cell) { return !IsPlaced(Axis::kColumns, cell.position); });
+  if (kind() == Kind::kMatrix) return cells;
+  // A term of this row is in some document.
+  const Space& columns = live_->space(Axis::kColumns);
+  std::erase_if(cells, [&](const Cell& cell) { return columns.Count(cell.position) == 0; });
   return cells;
 }
 

@@ -64,10 +64,8 @@ class BlockWriter {
 class MappedArrays : public ArrayOwner {
  public:
   MappedArrays(const File& file, size_t size, std::string_view checksums)
-      : path_(file.path()),
-        checksums_(checksums),
-        verified_(checksums.size() / sizeof(uint64_t)),
-        unverified_(verified_.size()) {
+      : path_(file.path()), checksums_(checksums), verified_(checksums.size() / sizeof(uint64_t)) {
+    unverified_ = verified_.size();
     void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);
     if (data == MAP_FAILED) ThrowFileError("map", path_);
     bytes_ = {static_cast<const std::byte*>(data), size};
@@ -76,15 +74,14 @@ class MappedArrays : public ArrayOwner {
 
   std::span<const std::byte> bytes() const { return bytes_; }
 
-  void Verify(std::span<const std::byte> part) const override {
-    if (unverified_.load(std::memory_order_relaxed) == 0) return;
+ private:
+  void VerifyBlocks(std::span<const std::byte> part) const override {
     const size_t start = part.data() - bytes_.data();
     for (size_t block = start / kBlockBytes; block * kBlockBytes < start + part.size(); ++block) {
       if (!verified_[block].load(std::memory_order_relaxed)) VerifyBlock(block);
     }
   }
 
- private:
   [[gnu::noinline]] void VerifyBlock(size_t block) const {
     const std::string_view all(reinterpret_cast<const char*>(bytes_.data()), bytes_.size());
     if (Checksum(all.substr(block * kBlockBytes, kBlockBytes)) !=
@@ -98,7 +95,6 @@ class MappedArrays : public ArrayOwner {
   std::span<const std::byte> bytes_;
   std::string checksums_;
   mutable std::vector<std::atomic<bool>> verified_;
-  mutable std::atomic<size_t> unverified_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The immutable arrays that a model is made of: the same type in memory and mapped from a file.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -15,7 +16,14 @@ class ArrayOwner {
  public:
   virtual ~ArrayOwner() = default;
   // Throws CorruptionError if these bytes are not what was written.
-  virtual void Verify(std::span<const std::byte> /*bytes*/) const {}
+  void Verify(std::span<const std::byte> bytes) const {
+    if (unverified_.load(std::memory_order_relaxed) > 0) VerifyBlocks(bytes);
+  }
+
+ protected:
+  virtual void VerifyBlocks(std::span<const std::byte> /*bytes*/) const {}
+
+  mutable std::atomic<size_t> unverified_ = 0;  // blocks
 };
 
 // Cheap to copy. Every read is verified by the owner, so take a span once, outside a hot loop.

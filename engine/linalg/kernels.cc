@@ -44,6 +44,35 @@ void AxpyOf(T alpha, const T* x, T* y, size_t size) {
   for (; i < size; ++i) y[i] += alpha * x[i];
 }
 
+// Adds to kVectors vectors of y from element `first` on, with the sums in registers.
+template <size_t kVectors, class Tag>
+size_t AddMultiplesStrips(Tag tag, std::span<const float> alphas, const float* const* xs,
+                          size_t first, std::span<float> y) {
+  const size_t lanes = hn::Lanes(tag);
+  for (; first + kVectors * lanes <= y.size(); first += kVectors * lanes) {
+    hn::Vec<Tag> sums[kVectors];
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectors; ++v) sums[v] = hn::LoadU(tag, &y[first + v * lanes]);
+    for (size_t i = 0; i < alphas.size(); ++i) {
+      const auto alpha = hn::Set(tag, alphas[i]);
+#pragma GCC unroll 4
+      for (size_t v = 0; v < kVectors; ++v) {
+        sums[v] = hn::MulAdd(alpha, hn::LoadU(tag, xs[i] + first + v * lanes), sums[v]);
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectors; ++v) hn::StoreU(sums[v], tag, &y[first + v * lanes]);
+  }
+  return first;
+}
+
+void AddMultiplesOf(std::span<const float> alphas, const float* const* xs, std::span<float> y) {
+  size_t done = AddMultiplesStrips<4>(hn::ScalableTag<float>(), alphas, xs, 0, y);
+  done = AddMultiplesStrips<1>(hn::ScalableTag<float>(), alphas, xs, done, y);
+  done = AddMultiplesStrips<1>(hn::CappedTag<float, 4>(), alphas, xs, done, y);
+  AddMultiplesStrips<1>(hn::CappedTag<float, 1>(), alphas, xs, done, y);
+}
+
 // Fills kVectors vectors of the result from column `first` on, with the sums in registers.
 template <size_t kVectors, class Tag, class T>
 void MultiplyStrip(Tag tag, SparseRow<T> row, MatrixView<const T> x, size_t first, T* result) {
@@ -124,6 +153,7 @@ HWY_AFTER_NAMESPACE();
 namespace rankfold {
 
 HWY_EXPORT(GatherNonZerosOf);
+HWY_EXPORT(AddMultiplesOf);
 HWY_EXPORT(DotFloat);
 HWY_EXPORT(DotDouble);
 HWY_EXPORT(AxpyFloat);
@@ -143,6 +173,11 @@ void Axpy(float alpha, std::span<const float> x, std::span<float> y) {
 }
 void Axpy(double alpha, std::span<const double> x, std::span<double> y) {
   HWY_DYNAMIC_DISPATCH(AxpyDouble)(alpha, x.data(), y.data(), x.size());
+}
+
+void AddMultiples(std::span<const float> alphas, std::span<const float* const> xs,
+                  std::span<float> y) {
+  HWY_DYNAMIC_DISPATCH(AddMultiplesOf)(alphas, xs.data(), y);
 }
 
 size_t GatherNonZeros(std::span<const float> dense, uint32_t* positions, float* values) {

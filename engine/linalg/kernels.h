@@ -16,6 +16,10 @@ double Dot(std::span<const double> x, std::span<const double> y);
 void Axpy(float alpha, std::span<const float> x, std::span<float> y);
 void Axpy(double alpha, std::span<const double> x, std::span<double> y);
 
+// y += the sum of alphas[i] xs[i], in that order. Each of xs is as long as y.
+void AddMultiples(std::span<const float> alphas, std::span<const float* const> xs,
+                  std::span<float> y);
+
 // Writes the positions and the values of the elements that are not 0, and returns their number. It
 // may write kGatherSlack elements past those.
 inline constexpr size_t kGatherSlack = 16;

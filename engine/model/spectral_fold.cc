@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "engine/linalg/kernels.h"
@@ -119,9 +120,12 @@ class SpectralFolder : public Folder {
   }
 
   Weights Weigh(const Space& columns, History history, Time now) const {
-    std::vector<float> traits;
-    traits.reserve(history.size());
-    for (const Cell& cell : history) traits.push_back(columns.Traits(cell.position)[kWeightTrait]);
+    std::vector<float> traits(history.size());
+    if (HasBiases() || weigher_.scheme == Weighting::kTfidf) {
+      for (size_t e = 0; e < history.size(); ++e) {
+        traits[e] = columns.Traits(history[e].position)[kWeightTrait];
+      }
+    }
     RowWeigher weigher = weigher_;
     weigher.now = now;
     Weights weights{.values = std::vector<double>(history.size())};
@@ -157,10 +161,15 @@ class SpectralFolder : public Folder {
     std::vector<double> total(rank_);
     std::vector<float> sum(rank_);
     for (size_t first = 0; first < history.size(); first += kStretch) {
-      std::ranges::fill(sum, 0.0F);
-      for (size_t e = first; e < std::min(history.size(), first + kStretch); ++e) {
-        Axpy(static_cast<float>(values[e]), columns.Factors(history[e].position).first(rank_), sum);
+      const size_t count = std::min(kStretch, history.size() - first);
+      std::array<float, kStretch> weights;
+      std::array<const float*, kStretch> factors;
+      for (size_t e = 0; e < count; ++e) {
+        weights[e] = static_cast<float>(values[first + e]);
+        factors[e] = columns.Factors(history[first + e].position).data();
       }
+      std::ranges::fill(sum, 0.0F);
+      AddMultiples({weights.data(), count}, {factors.data(), count}, sum);
       for (size_t d = 0; d < rank_; ++d) total[d] += sum[d];
     }
     std::ranges::copy(total, sum.begin());

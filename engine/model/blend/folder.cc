@@ -17,10 +17,10 @@ namespace {
 // What each cell of a history brings to each signal, in terms of the items' stored numbers.
 struct WeighedHistory {
   std::vector<float> opinions;
-  std::vector<const float*> factors;
   RowSystem system;
-  std::vector<float> spectral;    // multiplies the item's spectral factors
-  std::vector<float> neighbours;  // multiplies the item's links
+  std::vector<const float*> singular;  // the item's spectral factors
+  std::vector<float> spectral;         // multiplies those
+  std::vector<float> neighbours;       // multiplies the item's links
   std::vector<ItemTraits> traits;
 };
 
@@ -43,10 +43,7 @@ class BlendFolder final : public Folder {
     Query query{.dense = SolveFactors(weighed.system)};
     for (float& factor : query.dense) factor *= static_cast<float>(settings_.factor_weight);
     query.dense.resize(factors_ + rank_);
-    for (size_t i = 0; rank_ > 0 && i < history.size(); ++i) {
-      Axpy(weighed.spectral[i], {weighed.factors[i] + factors_, rank_},
-           std::span(query.dense).subspan(factors_));
-    }
+    AddMultiples(weighed.spectral, weighed.singular, std::span(query.dense).subspan(factors_));
     if (settings_.neighbour_weight > 0) query.bonus = Bonus(columns, history, weighed);
     query.noise = Noise(weighed.opinions);
     return query;
@@ -61,9 +58,9 @@ class BlendFolder final : public Folder {
       const std::span<float> row = shares.Row(t);
       AddFactorShares(weighed.system, target, row);
       for (size_t i = 0; i < history.size(); ++i) {
-        row[i] += weighed.spectral[i] *
-                      Dot(target.subspan(factors_), {weighed.factors[i] + factors_, rank_}) +
-                  weighed.neighbours[i] * ValueAt(columns.Links(history[i].position), targets[t]);
+        row[i] +=
+            weighed.spectral[i] * Dot(target.subspan(factors_), {weighed.singular[i], rank_}) +
+            weighed.neighbours[i] * ValueAt(columns.Links(history[i].position), targets[t]);
       }
       if (const Placement* folded = columns.FoldedAt(targets[t])) {
         const float pull = layout_.Pull(ItemTraits::Read(folded->traits));
@@ -79,10 +76,11 @@ class BlendFolder final : public Folder {
   Placement PlaceRow(const Space& columns, History history) const override {
     Placement row{.count = static_cast<uint32_t>(history.size()),
                   .embedding = std::vector<float>(user_width_)};
-    const std::vector<float> weights = EmbeddingWeights(columns, history);
+    std::vector<const float*> items(history.size());
     for (size_t i = 0; i < history.size(); ++i) {
-      Axpy(weights[i], columns.Embedding(history[i].position).first(user_width_), row.embedding);
+      items[i] = columns.Embedding(history[i].position).data();
     }
+    AddMultiples(EmbeddingWeights(columns, history), items, row.embedding);
     row.scale = SimilarityScale(row.embedding, history.size(), scale_.typical_user);
     return row;
   }
@@ -130,7 +128,7 @@ class BlendFolder final : public Folder {
     const float unit = static_cast<float>(settings_.confidence) * scale_.Focus(DegreeOf(opinions));
     const size_t size = history.size();
     WeighedHistory weighed{.opinions = opinions,
-                           .factors = std::vector<const float*>(size),
+                           .singular = std::vector<const float*>(size),
                            .spectral = std::vector<float>(size),
                            .neighbours = std::vector<float>(size),
                            .traits = std::vector<ItemTraits>(size)};
@@ -139,8 +137,9 @@ class BlendFolder final : public Folder {
       const ItemTraits traits = weighed.traits[i] =
           ItemTraits::Read(columns.Traits(history[i].position));
       const float reach = scale_.Reach(traits.degree);
-      weighed.factors[i] = columns.Factors(history[i].position).data();
-      RowSystem::Entry entry = RowSystem::Entry::Of(weighed.factors[i], opinions[i], unit / reach);
+      const float* factors = columns.Factors(history[i].position).data();
+      weighed.singular[i] = factors + factors_;
+      RowSystem::Entry entry = RowSystem::Entry::Of(factors, opinions[i], unit / reach);
       entry.confidence /= traits.boost * traits.boost;
       entry.target /= traits.boost;
       weighed.system.entries[i] = entry;
