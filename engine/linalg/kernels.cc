@@ -1,6 +1,7 @@
 #include "engine/linalg/kernels.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/linalg/kernels.cc"
@@ -151,6 +152,16 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace rankfold {
+namespace {
+
+// Holds every kernel of the library to AVX2, so that one machine can time both paths.
+[[maybe_unused]] const bool kIsHeldToAvx2 = [] {
+  if (std::getenv("RANKFOLD_NO_AVX512") == nullptr) return false;
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets() & -HWY_AVX2);  // wider ones have lower bits
+  return true;
+}();
+
+}  // namespace
 
 HWY_EXPORT(GatherNonZerosOf);
 HWY_EXPORT(AddMultiplesOf);

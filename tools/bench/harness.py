@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ BINARY = Path(os.environ.get("RANKFOLD_BINARY", ROOT / "build/rankfold")).resolv
 CACHE = ROOT / "build/bench"
 sys.path.append(str(ROOT / "build/python"))  # for `import rankfold`
 # A median takes no further run once its runs have lasted this long.
-ENOUGH_SECONDS = 20
+ENOUGH_SECONDS = 12
 
 
 @dataclass
@@ -87,17 +88,22 @@ class Bench:
     repeats: int
     threads: int
 
-    def rankfold(self, *words: object) -> Run:
-        """Times one whole command, run in `folder`. The result is its list of JSON objects."""
+    def process(self, *command: object) -> Run:
+        """Times one whole command, run in `folder`. The result is what it printed."""
         # A process started straight from this one would inherit its peak memory.
         peak = self.folder / "peak-kilobytes"
-        command = ["time", "--format=%M", f"--output={peak}", str(BINARY), *map(str, words)]
-        command += ["--format=json", "--quiet", f"--threads={self.threads}"]
-        start = time.perf_counter()
-        done = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, check=True)
-        seconds = time.perf_counter() - start
-        objects = [json.loads(line) for line in done.stdout.splitlines()]
-        return Run(seconds, int(peak.read_text()) * 1024, objects)
+        output = self.folder / "standard-output"
+        timed = ["time", "--format=%M", f"--output={peak}", *map(str, command)]
+        with open(output, "wb") as file:
+            start = time.perf_counter()
+            subprocess.run(timed, cwd=self.folder, stdout=file, check=True)
+            seconds = time.perf_counter() - start
+        return Run(seconds, int(peak.read_text()) * 1024, output.read_bytes())
+
+    def rankfold(self, *words: object) -> Run:
+        """One `process`, whose result is its list of JSON objects."""
+        run = self.process(BINARY, *words, "--format=json", "--quiet", f"--threads={self.threads}")
+        return replace(run, result=[json.loads(line) for line in run.result.splitlines()])
 
     def peer(self, prepare: Callable[..., Callable[[], Any]], *arguments: Any) -> Run:
         """In a fresh Python, calls the top-level function `prepare` and times what it returns."""
@@ -113,6 +119,14 @@ class Bench:
             runs.append(measure())
         seconds = statistics.median(run.seconds for run in runs)
         return Run(seconds, max(run.peak_bytes for run in runs), runs[-1].result)
+
+    def time_command(self, *words: object) -> Run:
+        """The median of `rankfold`."""
+        return self.median(f"rankfold {words[0]}", partial(self.rankfold, *words))
+
+    def time_python(self, prepare: Callable[..., Callable[[], Any]], *arguments: Any) -> Run:
+        """The median of `peer`."""
+        return self.median(prepare.__name__, partial(self.peer, prepare, *arguments))
 
 
 def time_prepared(prepare: Callable[..., Callable[[], Any]], arguments: tuple[Any, ...]) -> Run:

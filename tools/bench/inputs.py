@@ -1,8 +1,9 @@
-"""The large inputs. Each is made once, and kept under build/bench."""
+"""The inputs. Each generated one is made once, and kept under build/bench."""
 
 import json
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,16 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from tools.bench.harness import CACHE, Bench
 from tools.demo.dictionary import read_entries
+
+
+def public_sets(*names: str) -> Iterator[Path]:
+    """The folders of those that are under RANKFOLD_DATA."""
+    for name in names:
+        folder = Path(os.environ.get("RANKFOLD_DATA", "/nonexistent"), name).resolve()
+        if folder.is_dir():
+            yield folder
+        else:
+            print(f"Skipping {name}, which is not under RANKFOLD_DATA", file=sys.stderr)
 
 
 def cached(name: str, write: Callable[[Path], object]) -> Path:
@@ -106,3 +117,55 @@ def events_csv(matrix: Path) -> Path:
         pd.DataFrame({"user": entries.row, "item": entries.col}).to_csv(path, index=False)
 
     return cached(f"{matrix.stem}.csv", write)
+
+
+def public_matrix(folder: Path) -> Path:
+    """Ones where a public set's training file has an entry."""
+
+    def make() -> scipy.sparse.csr_array:
+        table = pd.read_csv(folder / "train.csv")
+        places = [pd.factorize(table[name])[0] for name in ("user", "item")]
+        return scipy.sparse.csr_array((np.ones(len(table), np.float32), places)).sign()
+
+    return cached_matrix(folder.name, make)
+
+
+def dense_matrix(bench: Bench) -> Path:
+    """Synthetic, with singular values that fall as a power of their place."""
+    rows, columns = round(10_000 * bench.scale), 2000
+
+    def make() -> scipy.sparse.csr_array:
+        random = np.random.default_rng(bench.seed)
+        left = random.standard_normal((rows, columns), np.float32)
+        right = np.linalg.qr(random.standard_normal((columns, columns), np.float32))[0]
+        return scipy.sparse.csr_array(left / np.arange(1, columns + 1, dtype="f") ** 0.7 @ right)
+
+    return cached_matrix(f"dense-{rows}x{columns}-seed{bench.seed}", make)
+
+
+def ratings_set(bench: Bench) -> Path:
+    """A synthetic folder like a public set's: stars from biases, 12 factors and noise."""
+    matrix = events_matrix(bench, users=70_000, items=10_000, draws_per_user=90)
+
+    def write(folder: Path) -> None:
+        entries = scipy.sparse.load_npz(matrix).tocoo()
+        random = np.random.default_rng(bench.seed)
+        stars = random.normal(3.5, 0.7, entries.nnz)
+        users, items = (random.normal(0, 0.38, (13, count)) for count in entries.shape)
+        stars += users[0, entries.row] + items[0, entries.col]
+        for user, item in zip(users[1:], items[1:], strict=True):
+            stars += user[entries.row] * item[entries.col]
+        table = pd.DataFrame({"user": entries.row, "item": entries.col})
+        table["rating"] = (2 * stars).round().clip(1, 10) / 2
+        held = random.random(len(table)) < 0.02
+        folder.mkdir(exist_ok=True)
+        table[~held].to_csv(folder / "train.csv", index=False)
+        table[held].to_csv(folder / "test.csv", index=False)
+
+    return cached(matrix.stem.replace("events", "ratings"), write)
+
+
+def describe(matrix: Path) -> str:
+    with np.load(matrix) as arrays:
+        rows, columns = arrays["shape"]
+        return f"{rows:,} x {columns:,}, {arrays['indptr'][-1] / 1e6:.3g}M entries"

@@ -1,37 +1,30 @@
 """regress, project and cluster beside pandas, numpy and scikit-learn.
 
-rankfold's times are of the whole command, printing included. The peers' include reading their
-input, and leave out starting Python.
+Beside a command, the peer too reads a file and writes its answer as text, though its time leaves
+out starting Python. Beside a Python call, both sides start and end in memory.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import rankfold
 import scipy.sparse
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.preprocessing import normalize
 
 from tools.bench import inputs
-from tools.bench.harness import Bench, Run, Table, times_faster
+from tools.bench.harness import Bench, Race
 
 DIMENSIONS = 20
 CLUSTERS = 50
+Work = Callable[[], np.ndarray]
 
 
-def compare(title: str, runs: dict[str, Run], quality: str, measure: Callable[[Any], str]) -> Table:
-    table = Table(title, ["", "seconds", "rankfold's speed-up", quality, "memory"])
-    for name, run in runs.items():
-        speed_up = times_faster(runs["rankfold"], run)
-        table.add(name, run.seconds, speed_up, measure(run.result), run.memory)
-    return table
-
-
-def prepare_lstsq(path: Path) -> Callable[[], np.ndarray]:
+def prepare_pandas(path: Path) -> Work:
     def fit() -> np.ndarray:
         frame = pd.read_csv(path)
         target = frame.pop("y")
@@ -41,8 +34,14 @@ def prepare_lstsq(path: Path) -> Callable[[], np.ndarray]:
     return fit
 
 
-def compare_regress(bench: Bench, title: str, offset: float) -> Table:
-    rows = round(2_000_000 * bench.scale)
+def prepare_lstsq(path: Path, lstsq: Callable[..., Any]) -> Work:
+    frame = pd.read_csv(path)
+    y, x = frame.pop("y").to_numpy(), np.ascontiguousarray(frame)
+    return lambda: lstsq(x, y)[0]
+
+
+def race_regress(bench: Bench, rows: int, offset: float) -> Iterator[Race]:
+    """An offset makes the columns nearly parallel."""
 
     def write(path: Path) -> None:
         random = np.random.default_rng(bench.seed)
@@ -51,20 +50,44 @@ def compare_regress(bench: Bench, title: str, offset: float) -> Table:
         header = ",".join([*(f"x{j}" for j in range(20)), "y"])
         np.savetxt(path, np.column_stack([x, y]), "%.6f", ",", header=header, comments="")
 
+    def agreement(found: Any, wanted: np.ndarray) -> str:
+        return f"coefficients agree to {np.abs(found / wanted - 1).max():.0e}"
+
     path = inputs.cached(f"table-{rows}-offset{offset:g}-seed{bench.seed}.csv", write)
-    ours = bench.median("rankfold", partial(bench.rankfold, "regress", path, "--target=y"))
-    ours.result = np.array(ours.result[0]["coefficients"])
-    peer = bench.median("lstsq", partial(bench.peer, prepare_lstsq, path))
-    return compare(
-        f"Least squares on a CSV file of {rows:,} rows x 20 {title}",
-        {"rankfold": ours, "pandas and `lstsq`": peer},
-        "coefficients differ by",
-        lambda found: f"{np.abs(found / ours.result - 1).max():.0e}",
-    )
+    data = f"{rows:,} x 20{', ill-conditioned' if offset else ''}"
+    ours = bench.time_command("regress", path, "--target=y")
+    theirs = bench.time_python(prepare_pandas, path)
+    note = agreement(ours.result[0]["coefficients"], theirs.result)
+    yield Race("`regress`", data, "CLI", ours, "pandas and `lstsq`", theirs, note=note)
+    ours = bench.time_python(prepare_lstsq, path, rankfold.lstsq)
+    theirs = bench.time_python(prepare_lstsq, path, np.linalg.lstsq)
+    note = agreement(ours.result, theirs.result)
+    yield Race("`regress`", data, "Python", ours, "`lstsq`", theirs, note=note)
 
 
-def prepare_pca(path: Path) -> Callable[[], np.ndarray]:
-    return lambda: PCA(DIMENSIONS, random_state=0).fit_transform(scipy.sparse.load_npz(path))
+def printed(answer: np.ndarray, folder: Path) -> np.ndarray:
+    """This is the quickest way to text that numpy and pandas have."""
+    pd.DataFrame(answer).to_json(folder / "answer.json", orient="values")
+    return answer
+
+
+def prepare_pca(path: Path, folder: Path) -> Work:
+    model = PCA(DIMENSIONS, random_state=0)
+    return lambda: printed(model.fit_transform(scipy.sparse.load_npz(path)), folder)
+
+
+def by_id(points: list[dict[str, Any]], field: str) -> np.ndarray:
+    return np.array([point[field] for point in sorted(points, key=lambda point: int(point["id"]))])
+
+
+def race_project(bench: Bench, name: str, path: Path) -> Race:
+    rankfold.Index(bench.folder / name, "matrix").ingest(scipy.sparse.load_npz(path))
+    ours = bench.time_command("project", name, "--center", f"--dimensions={DIMENSIONS}")
+    theirs = bench.time_python(prepare_pca, path, bench.folder)
+    found = (by_id(ours.result, "coordinates"), theirs.result)
+    note = "variance kept {:.5g}; {:.5g}".format(*(x.var(axis=0, dtype=float).sum() for x in found))
+    data = f"{name}: {inputs.describe(path)}, {DIMENSIONS} components"
+    return Race("`project`", data, "CLI", ours, "`PCA`", theirs, note=note)
 
 
 def directions(path: Path, algorithm: str) -> np.ndarray:
@@ -72,53 +95,36 @@ def directions(path: Path, algorithm: str) -> np.ndarray:
     return normalize(svd.fit_transform(scipy.sparse.load_npz(path)))
 
 
-def prepare_clusters(path: Path, algorithm: str, restarts: int) -> Callable[[], np.ndarray]:
-    means = KMeans(CLUSTERS, n_init=restarts, random_state=0)
-    return lambda: means.fit_predict(directions(path, algorithm))
+def prepare_clusters(path: Path, folder: Path) -> Work:
+    means = KMeans(CLUSTERS, random_state=0)
+    return lambda: printed(means.fit_predict(directions(path, "randomized")), folder)
 
 
-def time_points(bench: Bench, field: str, *words: object) -> Run:
-    run = bench.median("rankfold", partial(bench.rankfold, *words))
-    run.result = np.array([p[field] for p in sorted(run.result, key=lambda p: int(p["id"]))])
-    return run
-
-
-def compare_project(bench: Bench) -> Table:
-    path = inputs.dictionary_matrix(bench)
-    bench.rankfold("ingest", "matrix", "words", inputs.matrix_market(path))
-    words = ["project", "words", "--center", f"--dimensions={DIMENSIONS}"]
-    ours = time_points(bench, "coordinates", *words)
-    peer = bench.median("PCA", partial(bench.peer, prepare_pca, path))
-    return compare(
-        f"{DIMENSIONS} principal components of a dictionary's tf-idf, {len(ours.result):,} rows",
-        {"rankfold": ours, "`PCA`": peer},
-        "variance kept",
-        lambda found: f"{found.var(axis=0, dtype=float).sum():.6f}",
-    )
-
-
-def compare_cluster(bench: Bench) -> Table:
-    path = inputs.events_matrix(bench, draws_per_user=50)
-    bench.rankfold("ingest", "events", "events", inputs.events_csv(path))
-    words = ["cluster", "events", "--of=users", f"--clusters={CLUSTERS}"]
-    runs = {"rankfold": time_points(bench, "cluster", *words)}
-    for name, settings in {
-        "`TruncatedSVD` and `KMeans`, defaults": ("randomized", 1),
-        "the same with ARPACK and 10 restarts": ("arpack", 10),
-    }.items():
-        runs[name] = bench.median(name, partial(bench.peer, prepare_clusters, path, *settings))
+def race_cluster(bench: Bench, name: str, path: Path) -> Race:
+    index = f"{name}-users"
+    rankfold.Index(bench.folder / index, "events").ingest(scipy.sparse.load_npz(path))
+    ours = bench.time_command("cluster", index, "--of=users", f"--clusters={CLUSTERS}")
+    theirs = bench.time_python(prepare_clusters, path, bench.folder)
     points = directions(path, "arpack")
 
-    def inertia(labels: np.ndarray) -> str:
+    def inertia(labels: np.ndarray) -> float:
         groups = (points[labels == label] for label in np.unique(labels))
-        return f"{sum(len(group) * group.var(axis=0).sum() for group in groups):,.0f}"
+        return float(sum(len(group) * group.var(axis=0).sum() for group in groups))
 
-    title = f"{CLUSTERS} clusters of {len(points):,} synthetic users"
-    return compare(title, runs, "inertia (lower is better)", inertia)
+    note = f"inertia {inertia(by_id(ours.result, 'cluster')):,.0f}; {inertia(theirs.result):,.0f}"
+    data = f"{name}: {inputs.describe(path)}, {CLUSTERS} clusters"
+    return Race("`cluster`", data, "CLI", ours, "`TruncatedSVD` and `KMeans`", theirs, note=note)
 
 
-def run(bench: Bench) -> Iterator[Table]:
-    yield compare_regress(bench, "columns", 0)
-    yield compare_regress(bench, "ill-conditioned columns", 100)
-    yield compare_project(bench)
-    yield compare_cluster(bench)
+def run(bench: Bench) -> Iterator[Race]:
+    large = round(2_000_000 * bench.scale)
+    for rows, offset in ((50_000, 0), (large, 0), (large, 100)):
+        yield from race_regress(bench, rows, offset)
+    matrices = {
+        folder.name: inputs.public_matrix(folder) for folder in inputs.public_sets("citeulike-a")
+    }
+    matrices["events"] = inputs.events_matrix(bench, draws_per_user=50)
+    yield race_project(bench, "dictionary", inputs.dictionary_matrix(bench))
+    for race in (race_project, race_cluster):
+        for name, path in matrices.items():
+            yield race(bench, name, path)

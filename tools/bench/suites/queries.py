@@ -6,11 +6,12 @@ queries, after one to warm up. rankfold's include reading the user's row and nam
 
 import json
 import os
-import subprocess
+import pickle
 import sys
-import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ import rankfold
 import scipy.sparse
 
 from tools.bench import inputs
-from tools.bench.harness import Bench, Run, Table, times_faster
+from tools.bench.harness import Bench, Race, times_faster
 
 QUERIES = 500
 DIMENSIONS = 64
@@ -29,6 +30,11 @@ import sys, scipy.sparse
 from implicit.cpu.als import AlternatingLeastSquares
 seen = scipy.sparse.csr_matrix(scipy.sparse.load_npz(sys.argv[2]))
 print(AlternatingLeastSquares.load(sys.argv[1]).recommend(7, seen[7]))
+"""
+SEARCH = """
+import pickle, sys
+weigher, terms, rows = pickle.load(open(sys.argv[1], "rb"))
+print((-rows @ (weigher.transform([sys.argv[2]]) @ terms)[0]).argpartition(10)[:10])
 """
 
 
@@ -65,67 +71,65 @@ def faiss_neighbours(index: Path) -> Work:
     return each(lambda row: flat.search(rows[row : row + 1], 11), spread(len(rows)))
 
 
-def our_lists(index: Path, users: int, together: bool) -> Work:
-    opened = rankfold.Index(index)
-    if together:
-        return lambda: len(opened.recommend(all=True))
-    return each(opened.recommend, spread(users))
+def our_lists(index: Path, verb: str, ids: list[int] | None) -> Work:
+    ask = getattr(rankfold.Index(index), verb)
+    return each(ask, ids) if ids else lambda: len(ask(all=True))
 
 
 def faiss_lists(index: Path) -> Work:
     """It does not leave out the items that a user has seen."""
-    factors = rankfold.Index(index).factors()
-    flat = faiss_index(factors.V.astype(np.float32))
+    flat = faiss_index(rankfold.Index(index).factors().V.astype(np.float32))
     users = scaled_rows(index)
     return lambda: len(flat.search(users, 10)[0])
 
 
-def implicit_model(index: Path) -> Any:
+def save_for_implicit(index: Path, shape: tuple[int, int], path: Path) -> None:
     """The index's own factors, in the order of the matrix."""
     from implicit.cpu.als import AlternatingLeastSquares
 
     factors = rankfold.Index(index).factors()
     model = AlternatingLeastSquares(factors=DIMENSIONS)
-    model.user_factors = scaled_rows(index)
-    model.item_factors = np.zeros(
-        (factors.column_ids.astype(int).max() + 1, DIMENSIONS), np.float32
-    )
+    model.user_factors, model.item_factors = (np.zeros((n, DIMENSIONS), "f") for n in shape)
+    model.user_factors[factors.row_ids.astype(int)] = factors.U * factors.S
     model.item_factors[factors.column_ids.astype(int)] = factors.V
-    return model
+    model.save(path)
 
 
-def implicit_lists(index: Path, matrix: Path, together: bool) -> Work:
+def implicit_lists(saved: Path, matrix: Path, verb: str, ids: list[int] | None) -> Work:
+    from implicit.cpu.als import AlternatingLeastSquares
     from threadpoolctl import threadpool_limits
 
-    threadpool_limits(1, "blas")  # as implicit advises
-    model = implicit_model(index)
+    model = AlternatingLeastSquares.load(saved)
     seen = scipy.sparse.csr_matrix(scipy.sparse.load_npz(matrix))
-    if together:
-        threadpool_limits(int(os.environ["OMP_NUM_THREADS"]), "blas")  # one large product
-        return lambda: len(model.recommend(np.arange(seen.shape[0]), seen)[0])
-    return each(lambda user: model.recommend(user, seen[user]), spread(seen.shape[0]))
+    # One thread is implicit's advice, but a batch is one large product.
+    threadpool_limits(1 if ids else int(os.environ["OMP_NUM_THREADS"]), "blas")
+    if verb == "similar":
+        return (
+            each(model.similar_items, ids)
+            if ids
+            else lambda: len(model.similar_items(np.arange(seen.shape[1])))
+        )
+    if ids:
+        return each(lambda user: model.recommend(user, seen[user]), ids)
+    return lambda: len(model.recommend(np.arange(seen.shape[0]), seen))
 
 
-def titles(documents: Path) -> tuple[list[str], list[str]]:
-    """Every text, and as queries a few words from some of them."""
-    with open(documents, encoding="utf-8") as file:
-        texts = [f"{entry['title']} {entry['text']}" for entry in map(json.loads, file)]
-    return texts, [" ".join(texts[place].split()[:8]) for place in spread(len(texts))]
-
-
-def our_search(index: Path, documents: Path) -> Work:
-    return each(rankfold.Index(index).search, titles(documents)[1])
-
-
-def numpy_search(documents: Path) -> Work:
+def save_for_numpy(texts: list[str], path: Path) -> None:
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.preprocessing import normalize
 
-    texts, queries = titles(documents)
     weigher = TfidfVectorizer(sublinear_tf=True, stop_words="english", min_df=2, dtype=np.float32)
     reducer = rankfold.TruncatedSVD(200)
     rows = normalize(reducer.fit_transform(weigher.fit_transform(texts)))
-    terms = np.ascontiguousarray(reducer.components_.T)
+    path.write_bytes(pickle.dumps((weigher, np.ascontiguousarray(reducer.components_.T), rows)))
+
+
+def our_search(index: Path, queries: list[str]) -> Work:
+    return each(rankfold.Index(index).search, queries)
+
+
+def numpy_search(saved: Path, queries: list[str]) -> Work:
+    weigher, terms, rows = pickle.loads(saved.read_bytes())
 
     def ask(text: str) -> Any:
         scores = rows @ (weigher.transform([text]) @ terms)[0]
@@ -135,78 +139,87 @@ def numpy_search(documents: Path) -> Work:
     return each(ask, queries)
 
 
-def implicit_process(model: Path, matrix: Path) -> Run:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", LOOKUP, model, matrix], check=True, capture_output=True)
-    return Run(time.perf_counter() - start, 0)
-
-
-def build(bench: Bench, name: str, kind: str, data: Any, **options: Any) -> Path:
-    with rankfold.Index(bench.folder / name, kind) as index:
-        index.ingest(data)
+def build(bench: Bench, kind: str, data: Any, **options: Any) -> Path:
+    with rankfold.Index(bench.folder / kind, kind) as index:
+        index.ingest(data, replace=True)
         index.build(**options)
         return Path(index.path)
 
 
-def run(bench: Bench) -> Iterator[Table]:
-    table = Table("Exact top 10", ["work", "ms", "peer", "its ms", "speed-up"])
+def race_scans(bench: Bench, name: str, path: Path, rank: int) -> Race:
+    matrix = scipy.sparse.load_npz(path)
+    index, rows = build(bench, "matrix", matrix, rank=rank), matrix.shape[0]
+    ours = bench.time_python(our_neighbours, index, rows).per(QUERIES)
+    theirs = bench.time_python(faiss_neighbours, index).per(QUERIES)
+    data = f"{name}: {rows:,} x {rank}"
+    return Race("exact top 10, one query", data, "Python", ours, "Faiss `IndexFlatIP`", theirs, 4)
 
-    def timed(prepare: Callable[..., Work], *arguments: Any) -> Run:
-        return bench.median(prepare.__name__, partial(bench.peer, prepare, *arguments))
 
-    def add(work: str, ours: Run, peer: str, theirs: Run, count: int = QUERIES) -> None:
-        our_ms, their_ms = (
-            f"{1000 * run.seconds / count:,.3g}"
-            if run.seconds < count
-            else f"{1000 * run.seconds / count:,.0f}"
-            for run in (ours, theirs)
-        )
-        table.add(work, our_ms, peer, their_ms, times_faster(ours, theirs))
+def race_lists(bench: Bench, name: str, path: Path) -> Iterator[Race]:
+    matrix = scipy.sparse.load_npz(path)
+    data = f"{name}: {matrix.shape[0]:,} x {matrix.shape[1]:,}"
+    index = build(bench, "events", matrix, method="svd", rank=DIMENSIONS)
+    saved = bench.folder / "model.npz"
+    save_for_implicit(index, matrix.shape, saved)
 
-    tall = inputs.events_matrix(bench, users=1_000_000, draws_per_user=24)
-    for path, rank in ((tall, 64), (inputs.dictionary_matrix(bench), 256)):
-        matrix = scipy.sparse.load_npz(path)
-        index = build(bench, f"rows{rank}", "matrix", matrix, rank=rank)
-        ours = timed(our_neighbours, index, matrix.shape[0])
-        add(
-            f"one query, {matrix.shape[0]:,} x {rank}",
-            ours,
-            "Faiss `IndexFlatIP`",
-            timed(faiss_neighbours, index),
-        )
+    def race(work: str, verb: str, ids: list[int] | None) -> Race:
+        count = len(ids) if ids else 1
+        ours = bench.time_python(our_lists, index, verb, ids).per(count)
+        theirs = bench.time_python(implicit_lists, saved, path, verb, ids).per(count)
+        return Race(work, data, "Python", ours, "implicit", theirs)
 
-    path = inputs.events_matrix(bench)
-    events = scipy.sparse.load_npz(path)
-    users, items = events.shape
-    index = build(bench, "events", "events", events, method="svd", rank=DIMENSIONS)
-    theirs = timed(implicit_lists, index, path, False)
-    add(
-        f"one `recommend`, {items:,} x {DIMENSIONS}",
-        timed(our_lists, index, users, False),
-        "implicit",
-        theirs,
+    users, items = spread(matrix.shape[0]), np.unique(matrix.indices)
+    one = race("`recommend`, one user", "recommend", users)
+    batch = race("`recommend`, all users", "recommend", None)
+    similar = race("`similar`, one item", "similar", items[spread(len(items))].tolist())
+    yield replace(
+        batch, peer="Faiss, seen items left in", theirs=bench.time_python(faiss_lists, index)
     )
-    ours = timed(our_lists, index, users, True)
-    add(f"all {users:,} users", ours, "implicit", timed(implicit_lists, index, path, True), 1)
-    add("the same", ours, "Faiss, seen items left in", timed(faiss_lists, index), 1)
-    implicit_model(index).save(bench.folder / "model.npz")
-    ours = bench.median("a lookup", partial(bench.rankfold, "recommend", index, "--user=7"))
-    process = bench.median("implicit", partial(implicit_process, bench.folder / "model.npz", path))
-    add("one lookup, whole process", ours, "Python loading implicit's model", process, 1)
+    yield replace(batch, interface="CLI", ours=bench.time_command("recommend", index, "--all"))
+    yield race("`similar`, all items", "similar", None)
+    ours = bench.time_command("recommend", index, "--user=7")
+    theirs = bench.median(
+        "implicit", partial(bench.process, sys.executable, "-c", LOOKUP, saved, path)
+    )
+    yield Race("one lookup, whole process", data, "CLI", ours, "Python and implicit", theirs, 20)
+
     width = bench.rankfold("build", index).result[0]["model"]["dimensions"]
-    add(
-        f"one `recommend`, default model ({width} dimensions)",
-        timed(our_lists, index, users, False),
-        f"implicit at {DIMENSIONS}",
-        theirs,
-    )
+    for timed, verb, ids in ((one, "recommend", users), (batch, "recommend", None)):
+        default = bench.time_python(our_lists, index, verb, ids).per(len(ids) if ids else 1)
+        ratio = times_faster(default, timed.theirs)
+        yield replace(timed, note=f"default model, {width} dimensions: {ratio}")
+    yield similar
 
-    documents = inputs.dictionary_documents(bench)
-    index = build(bench, "text", "text", documents)
-    add(
-        "one `search`, default model",
-        timed(our_search, index, documents),
-        "LSA in numpy",
-        timed(numpy_search, documents),
+
+def race_searches(bench: Bench, count: int | None) -> Iterator[Race]:
+    """The queries are the first words of some of the documents."""
+    with open(inputs.dictionary_documents(bench), encoding="utf-8") as file:
+        documents = list(map(json.loads, islice(file, count)))
+    texts = [f"{entry['title']} {entry['text']}" for entry in documents]
+    queries = [" ".join(texts[place].split()[:8]) for place in spread(len(texts))]
+    index, saved = build(bench, "text", documents), bench.folder / "lsa.pickle"
+    save_for_numpy(texts, saved)
+    data = f"dictionary: {len(texts):,} entries"
+    ours = bench.time_python(our_search, index, queries).per(QUERIES)
+    theirs = bench.time_python(numpy_search, saved, queries).per(QUERIES)
+    yield Race("`search`, one query", data, "Python", ours, "LSA in numpy", theirs, 5)
+    words = "a tool for cutting wood"
+    ours = bench.time_command("search", index, words)
+    theirs = bench.median(
+        "numpy", partial(bench.process, sys.executable, "-c", SEARCH, saved, words)
     )
-    yield table
+    yield Race("one lookup, whole process", data, "CLI", ours, "Python and LSA", theirs, 20)
+
+
+def million_rows(bench: Bench) -> Path:
+    return inputs.events_matrix(bench, users=1_000_000, draws_per_user=24)
+
+
+def run(bench: Bench) -> Iterator[Race]:
+    yield race_scans(bench, "events", million_rows(bench), 64)
+    yield race_scans(bench, "dictionary", inputs.dictionary_matrix(bench), 256)
+    yield from race_lists(bench, "events", inputs.events_matrix(bench))
+    for folder in inputs.public_sets("ml-small", "gowalla"):
+        yield from race_lists(bench, folder.name, inputs.public_matrix(folder))
+    for count in (5000, None):
+        yield from race_searches(bench, count)

@@ -1,27 +1,27 @@
-"""Predicted ratings by rankfold and Surprise, on the public sets in RANKFOLD_DATA.
+"""Predicted ratings by rankfold, Surprise and cmfrec.
 
 rankfold's time is its whole `build`: starting up, reading the index, fitting the ratings, tuning
-the top-N model and saving. Surprise's is `fit` alone, with default settings; it uses one thread.
-Every test row counts, those of unknown users and items too.
+the top-N model and saving. A peer's is `fit` alone, with default settings; Surprise uses one
+thread. Every test row counts, those of unknown users and items too.
 """
 
-import os
-import sys
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import rankfold
 import surprise
+from cmfrec import CMF
 
-from tools.bench.harness import Bench, Run, Table, times_faster
+from tools.bench import inputs
+from tools.bench.harness import Bench, Race, Table
 
 SETS = ["ml-small", "movietweetings", "filmtrust"]
-PEERS: dict[str, Callable[[], Any]] = {
-    "Surprise, biases only": partial(surprise.BaselineOnly, verbose=False),
+SURPRISES: dict[str, Callable[[], Any]] = {
+    "Surprise, biases": partial(surprise.BaselineOnly, verbose=False),
     "Surprise SVD": partial(surprise.SVD, random_state=0),
     "Surprise SVD++": partial(surprise.SVDpp, random_state=0, cache_ratings=True),
 }
@@ -33,52 +33,76 @@ def read_ratings(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype={"user": str, "item": str})
 
 
-def prepare_peer(name: str, folder: Path) -> Callable[[], Any]:
+def prepare_surprise(name: str, folder: Path) -> Callable[[], Any]:
     train = read_ratings(folder / "train.csv")
     reader = surprise.Reader(rating_scale=(train.rating.min(), train.rating.max()))
     return partial(
-        PEERS[name]().fit, surprise.Dataset.load_from_df(train, reader).build_full_trainset()
+        SURPRISES[name]().fit, surprise.Dataset.load_from_df(train, reader).build_full_trainset()
     )
 
 
-def time_peer(bench: Bench, name: str, folder: Path, test: pd.DataFrame) -> Run:
-    run = bench.median(name, partial(bench.peer, prepare_peer, name, folder))
-    ratings = [run.result.predict(row.user, row.item).est for row in test.itertuples()]
-    return replace(run, result=pd.DataFrame({"rating": ratings}))
+def prepare_cmfrec(folder: Path, threads: int) -> Callable[[], Any]:
+    train = read_ratings(folder / "train.csv").set_axis(["UserId", "ItemId", "Rating"], axis=1)
+    return partial(CMF(nthreads=threads, verbose=False).fit, train)
 
 
-def time_rankfold(bench: Bench, folder: Path) -> Run:
-    index = folder.name
-    bench.rankfold("ingest", "ratings", index, folder / "train.csv")
-    run = bench.median("rankfold", partial(bench.rankfold, "build", index, "--retune"))
-    answers = bench.rankfold("predict", index, f"--pairs={folder / 'test.csv'}").result
-    return replace(run, result=pd.DataFrame(answers))
+def surprise_predictions(model: Any, test: pd.DataFrame) -> Callable[[], list[float]]:
+    return lambda: [model.predict(row.user, row.item).est for row in test.itertuples()]
 
 
-def compare(bench: Bench, folder: Path) -> Table:
-    test = read_ratings(folder / "test.csv")
-    runs = {"rankfold": time_rankfold(bench, folder)}
-    runs |= {name: time_peer(bench, name, folder, test) for name in PEERS}
-    table = Table(
-        f"Predicted ratings on {folder.name}",
-        ["", "RMSE", "MAE", "within the 90% interval", "seconds", "rankfold's speed-up", "memory"],
-    )
-    for name, run in runs.items():
-        misses = (run.result.rating - test.rating).abs()
-        held = "-"
-        if "stddev" in run.result:
-            held = f"{np.mean(misses <= NINETY_PERCENT * run.result.stddev):.1%}"
-        rmse, mae = f"{np.sqrt(np.mean(misses**2)):.4f}", f"{misses.mean():.4f}"
-        table.add(
-            name, rmse, mae, held, run.seconds, times_faster(runs["rankfold"], run), run.memory
-        )
-    return table
+def cmfrec_predictions(model: Any, test: pd.DataFrame) -> Callable[[], Any]:
+    return lambda: model.predict(test.user, test.item).clip(test.rating.min(), test.rating.max())
 
 
-def run(bench: Bench) -> Iterator[Table]:
-    data = os.environ.get("RANKFOLD_DATA")
-    for name in SETS:
-        if data and Path(data, name).is_dir():
-            yield compare(bench, Path(data, name).resolve())
-        else:
-            print(f"Skipping the ratings of {name}: it is not in RANKFOLD_DATA", file=sys.stderr)
+def our_predictions(index: Path, test: pd.DataFrame) -> Callable[[], Any]:
+    opened = rankfold.Index(index)
+    return lambda: opened.predict(test.user, test.item)
+
+
+def one_by_one(model: Any, test: pd.DataFrame) -> Callable[[], Any]:
+    predict = rankfold.Index(model).predict if isinstance(model, Path) else model.predict
+    pairs = list(zip(test.user, test.item, strict=True))
+    predict(*pairs[0])
+    return lambda: len([predict(*pair) for pair in pairs])
+
+
+def compare(bench: Bench, folder: Path, quality: Table, surprises: list[str]) -> Iterator[Race]:
+    index, test = folder.name, read_ratings(folder / "test.csv")
+
+    def error(ratings: Any) -> str:
+        return f"{np.sqrt(np.mean((ratings - test.rating) ** 2)):.3f}"
+
+    (stored,) = bench.rankfold("ingest", "ratings", index, folder / "train.csv").result
+    data = index if index in SETS else f"{stored['read']:,} synthetic"
+    build = bench.time_command("build", index, "--retune")
+    ours = bench.time_python(our_predictions, bench.folder / index, test)
+    fits = {name: bench.time_python(prepare_surprise, name, folder) for name in surprises}
+    errors = {name: error(surprise_predictions(fits[name].result, test)()) for name in fits}
+    fits["cmfrec"] = bench.time_python(prepare_cmfrec, folder, bench.threads)
+    theirs = bench.time_python(cmfrec_predictions, fits["cmfrec"].result, test)
+    errors["cmfrec"] = error(theirs.result)
+
+    held = np.abs(ours.result.rating - test.rating) <= NINETY_PERCENT * ours.result.stddev
+    others = (errors.get(name, "") for name in [*SURPRISES, "cmfrec"])
+    quality.add(data, error(ours.result.rating), *others, f"{held.mean():.1%}")
+    for peer, target in (("Surprise SVD++", 20), ("cmfrec", 2)):
+        if peer in fits:
+            yield Race(
+                f"ratings build, beside {peer}", data, "CLI", build, peer, fits[peer], target
+            )
+    yield Race("`predict`, many", f"{data}, {len(test):,} pairs", "Python", ours, "cmfrec", theirs)
+    if index == SETS[0]:
+        peer, some = "Surprise SVD", test.sample(1000, random_state=bench.seed)
+        ours = bench.time_python(one_by_one, bench.folder / index, some).per(len(some))
+        theirs = bench.time_python(one_by_one, fits[peer].result, some).per(len(some))
+        yield Race("`predict`, one pair", data, "Python", ours, peer, theirs)
+
+
+def run(bench: Bench) -> Iterator[Race | Table]:
+    columns = ["Data", "rankfold", *SURPRISES, "cmfrec", "Within rankfold's 90% interval"]
+    quality = Table("Predicted ratings: RMSE", columns)
+    for folder in inputs.public_sets(*SETS):
+        yield from compare(bench, folder, quality, list(SURPRISES))
+    # Surprise would take hours here.
+    yield from compare(bench, inputs.ratings_set(bench), quality, [])
+    yield quality

@@ -1,8 +1,6 @@
 """Search quality on the judged collections of RANKFOLD_DATA, beside BM25 and scikit-learn."""
 
 import json
-import os
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
+from tools.bench import inputs
 from tools.bench.harness import Bench, Table
 
 COLLECTIONS = ["med", "cran", "cisi", "scifact"]
@@ -42,11 +41,8 @@ def latent_semantic_map(folder: Path) -> float:
 
 def run(bench: Bench) -> Iterator[Table]:
     table = Table("Search: MAP", ["", "rankfold", "`--method svd`", "BM25", "scikit-learn LSA"])
-    for name in COLLECTIONS:
-        folder = Path(os.environ.get("RANKFOLD_DATA", "/nonexistent"), name).resolve()
-        if not folder.is_dir():
-            print(f"Skipping {name}, which is not under RANKFOLD_DATA", file=sys.stderr)
-            continue
+    for folder in inputs.public_sets(*COLLECTIONS):
+        name = folder.name
         bench.rankfold("ingest", "text", name, folder / "docs.jsonl")
         judged = ("--queries", folder / "queries.tsv", "--qrels", folder / "qrels.txt")
         scores = []

@@ -1,7 +1,7 @@
-"""The truncated SVD of one matrix by rankfold, scipy and scikit-learn.
+"""The truncated SVD of matrices of several shapes, by rankfold, scipy and scikit-learn.
 
-Times leave out loading. rankfold's includes its verification. The peers get float32, their quicker
-type. Accuracy is measured here, the same way for all, from the right singular vectors.
+Times leave out loading, and rankfold's include its verification. All get float32, the peers'
+quicker type. Residuals are measured here, the same way for all, from the right singular vectors.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,73 +11,83 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rankfold
 import scipy.sparse
 from scipy.sparse.linalg import svds
 from sklearn.utils.extmath import randomized_svd
 
 from tools.bench import inputs
-from tools.bench.harness import Bench, Run, Table, times_faster
+from tools.bench.harness import Bench, Race, Run
 
 TOLERANCE = 1e-3
-# The first is the reference for the values. svds squares its tolerance.
-PEERS: dict[str, Callable[..., Any]] = {
-    "`svds`, ARPACK": partial(svds, random_state=0),
-    "`svds`, ARPACK, to our tolerance": partial(svds, tol=TOLERANCE**0.5, random_state=0),
-    "`svds`, PROPACK, to our tolerance": partial(
-        svds, solver="propack", tol=TOLERANCE**0.5, random_state=0
-    ),
-    "`randomized_svd`": partial(randomized_svd, random_state=0),
+# scipy squares its tolerance.
+SOLVERS: dict[str, Callable[..., Any]] = {
+    "rankfold": partial(rankfold.svds, tol=TOLERANCE),
+    "`svds`, ARPACK": partial(svds, tol=TOLERANCE**0.5),
+    "`svds`, PROPACK": partial(svds, solver="propack", tol=TOLERANCE**0.5),
+    "`randomized_svd`": randomized_svd,
 }
 
 
-def prepare_peer(name: str, path: Path, rank: int) -> Callable[[], np.ndarray]:
+def load(path: Path) -> Any:
     matrix = scipy.sparse.load_npz(path)
-    return lambda: PEERS[name](matrix, rank)[2].T
+    return matrix.toarray() if 2 * matrix.nnz > np.prod(matrix.shape) else matrix
 
 
-def time_rankfold(bench: Bench, path: Path, rank: int) -> Run:
+def prepare_solver(name: str, path: Path, rank: int) -> Callable[[], np.ndarray]:
+    matrix = load(path)
+    return lambda: SOLVERS[name](matrix, rank, random_state=0)[2].T
+
+
+def time_build(bench: Bench, path: Path, rank: int) -> Run:
     index = path.stem
-    bench.rankfold("ingest", "matrix", index, inputs.matrix_market(path))
+    rankfold.Index(bench.folder / index, "matrix").ingest(scipy.sparse.load_npz(path))
 
     def build() -> Run:
         run = bench.rankfold("build", index, f"--rank={rank}", f"--tolerance={TOLERANCE}")
         return replace(run, seconds=run.result[0]["svd_seconds"])
 
-    run = bench.median("rankfold", build)
-    bench.rankfold("export", index, "factors", f"--output={index}-factors")
-    return replace(run, result=np.load(bench.folder / f"{index}-factors/V.npy"))
+    run = bench.median("rankfold build", build)
+    factors = rankfold.Index(bench.folder / index).factors()
+    return replace(run, result=factors.V[np.argsort(factors.column_ids.astype(int))])
 
 
-def measure_vectors(matrix: scipy.sparse.csr_array, right: np.ndarray) -> tuple[np.ndarray, float]:
-    """The values s = |A v|, in order, and the worst |A'u - s v| / s for u = A v / s."""
+def worst_residual(matrix: Any, right: np.ndarray) -> float:
+    """Of |A'u - s v| / s, for s = |A v| and u = A v / s."""
     right = right.astype(np.float64)
     scaled_left = matrix @ right
-    values = np.linalg.norm(scaled_left, axis=0)
-    residuals = np.linalg.norm(matrix.T @ scaled_left / values**2 - right, axis=0)
-    return np.sort(values), float(residuals.max())
+    squares = np.square(scaled_left).sum(axis=0)
+    return float(np.linalg.norm(matrix.T @ scaled_left / squares - right, axis=0).max())
 
 
-def compare(bench: Bench, title: str, path: Path, rank: int) -> Table:
-    runs = {"rankfold": time_rankfold(bench, path, rank)}
-    for name in PEERS:
-        runs[name] = bench.median(name, partial(bench.peer, prepare_peer, name, path, rank))
+def race_solvers(
+    bench: Bench, name: str, path: Path, rank: int, with_build: bool = False
+) -> Iterator[Race]:
+    runs = {solver: bench.time_python(prepare_solver, solver, path, rank) for solver in SOLVERS}
+    ours, arpack, propack, randomized = runs
+    if with_build:
+        runs["build"] = time_build(bench, path, rank)
+    matrix = load(path)
+    residuals = {solver: worst_residual(matrix, run.result) for solver, run in runs.items()}
+    data = f"{name}: {inputs.describe(path)}, rank {rank}"
 
-    matrix = scipy.sparse.load_npz(path)
-    rows, columns = matrix.shape
-    table = Table(
-        f"SVD of {title}: {rows:,} x {columns:,}, {matrix.nnz:,} entries, rank {rank}",
-        ["", "seconds", "rankfold's speed-up", "worst residual", "worst value off by", "memory"],
-    )
-    measured = {name: measure_vectors(matrix, run.result) for name, run in runs.items()}
-    reference, _ = measured[next(iter(PEERS))]
-    for name, run in runs.items():
-        values, residual = measured[name]
-        error = np.abs(values / reference - 1).max()
-        speed_up = times_faster(runs["rankfold"], run)
-        table.add(name, run.seconds, speed_up, f"{residual:.0e}", f"{error:.0e}", run.memory)
-    return table
+    def race(work: str, own: str, peer: str, target: float) -> Race:
+        note = f"residual {residuals[own]:.0e}; {residuals[peer]:.0e}"
+        interface = "Python" if own == ours else "CLI"
+        return Race(work, data, interface, runs[own], peer, runs[peer], target, note)
+
+    faster = min(arpack, propack, key=lambda solver: runs[solver].seconds)
+    if with_build:
+        yield race("SVD", "build", faster, 8)
+    yield race("SVD", ours, faster, 8)
+    yield race("SVD, beside a rough one", ours, randomized, 2)
 
 
-def run(bench: Bench) -> Iterator[Table]:
-    yield compare(bench, "a dictionary's tf-idf", inputs.dictionary_matrix(bench), 200)
-    yield compare(bench, "synthetic events", inputs.events_matrix(bench), 64)
+def run(bench: Bench) -> Iterator[Race]:
+    yield from race_solvers(bench, "dictionary", inputs.dictionary_matrix(bench), 200, True)
+    yield from race_solvers(bench, "events", inputs.events_matrix(bench), 64, True)
+    for folder in inputs.public_sets("ml-small", "gowalla"):
+        yield from race_solvers(bench, folder.name, inputs.public_matrix(folder), 100)
+    yield from race_solvers(bench, "tall", inputs.events_matrix(bench, 600_000, 2000, 20), 32)
+    yield from race_solvers(bench, "wide", inputs.events_matrix(bench, 8000, 400_000, 700), 48)
+    yield from race_solvers(bench, "dense", inputs.dense_matrix(bench), 50)

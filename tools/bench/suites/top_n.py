@@ -5,11 +5,8 @@ on the test file, which flatters it; rankfold sees only the training file. Both 
 same way. rankfold's time is a whole `build`, and implicit's leaves out loading and scoring.
 """
 
-import os
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +17,7 @@ from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
 from tools.bench import inputs
-from tools.bench.harness import Bench, Run, Table, times_faster
+from tools.bench.harness import Bench, Race, Run, Table
 
 DEPTH = 20
 # For ratings, the least that makes a test row relevant.
@@ -77,68 +74,57 @@ def run_implicit(bench: Bench, train: pd.DataFrame, liked: float | None) -> list
     scipy.sparse.save_npz(path, matrix)
     runs = []
     for settings in [{}, *GRID]:
-        fit = partial(bench.peer, prepare_implicit, path, bench.threads, settings)
-        run = bench.median(f"implicit {settings}", fit)
+        run = bench.time_python(prepare_implicit, path, bench.threads, settings)
         best, _ = run.result.recommend(np.arange(len(users)), matrix, DEPTH)
         lists = dict(zip(users, np.asarray(items)[best].tolist(), strict=True))
         runs.append(replace(run, result=lists))
     return runs
 
 
-def run_rankfold(bench: Bench, folder: Path, liked: float | None) -> Run:
-    index = folder.name
+def race_sweeps(bench: Bench, data: str, build: Run, matrix: Path) -> Iterator[Race]:
+    """A sweep updates every user and every item: by 2 whitened steps here, and by 3 plain ones.
+
+    There is none where the tuner chose no least-squares factors.
+    """
+    factors = build.result[0]["model"]["top_n"]["settings"]["factors"]
+    if factors > 0:
+        ours = replace(build, seconds=build.result[0]["sweep_seconds"])
+        settings = {**GRID[2], "factors": factors, "iterations": PEER_SWEEPS}
+        theirs = bench.time_python(prepare_implicit, matrix, bench.threads, settings)
+        data = f"{data}, {factors} factors"
+        yield Race("one ALS sweep", data, "CLI", ours, "implicit", theirs.per(PEER_SWEEPS), 3)
+
+
+def race_builds(bench: Bench, folder: Path, quality: Table) -> Iterator[Race]:
+    index, liked = folder.name, DATA_SETS[folder.name]
+    train, test = read_entries(folder / "train.csv"), read_entries(folder / "test.csv")
     bench.rankfold("ingest", "events" if liked is None else "ratings", index, folder / "train.csv")
-    run = bench.median("rankfold", partial(bench.rankfold, "build", index, "--retune"))
+    ours = bench.time_command("build", index, "--retune")
     answers = bench.rankfold("recommend", index, "--all", f"--top={DEPTH}").result
     lists = {answer["query"]: [hit["id"] for hit in answer["results"]] for answer in answers}
-    return replace(run, result=lists)
-
-
-def compare_quality(bench: Bench, folder: Path, liked: float | None) -> Table:
-    train, test = read_entries(folder / "train.csv"), read_entries(folder / "test.csv")
-    ours = run_rankfold(bench, folder, liked)
     default, *grid = run_implicit(bench, train, liked)
     winner = max(grid, key=lambda run: measure_lists(run.result, test, liked)[1])
     tuned = replace(winner, seconds=winner.seconds + sum(run.seconds for run in grid))
-    table = Table(
-        f"Top-N on {folder.name}: {len(train):,} entries",
-        ["", f"Recall@{DEPTH}", f"nDCG@{DEPTH}", "seconds", "rankfold's speed-up", "memory"],
-    )
-    runs = {"rankfold": ours, "implicit, defaults": default, "implicit, grid and refit": tuned}
-    for name, run in runs.items():
-        quality = measure_lists(run.result, test, liked)
-        table.add(name, *quality, run.seconds, times_faster(ours, run), run.memory)
-    return table
+    scores = (measure_lists(each, test, liked) for each in (lists, tuned.result, default.result))
+    quality.add(index, *(f"{gain:.3f} / {recall:.3f}" for recall, gain in scores))
+    note = f"one untuned fit: {default.time}"
+    yield Race("default build", index, "CLI", ours, "implicit's grid and refit", tuned, 3, note)
+    yield from race_sweeps(bench, index, ours, bench.folder / "train.npz")
 
 
-def compare_sweeps(bench: Bench) -> Table:
-    """A sweep updates every user and every item: by 2 whitened steps here, and by 3 plain ones."""
-    path = inputs.events_matrix(bench)
-    bench.rankfold("ingest", "events", "events", inputs.events_csv(path))
-    build = bench.median("rankfold", partial(bench.rankfold, "build", "events", "--retune"))
-    result = build.result[0]
-    factors = result["model"]["top_n"]["settings"]["factors"]
-    table = Table(
-        f"Top-N on {result['entries']:,} synthetic events, with {factors} least-squares factors",
-        ["", "seconds", "rankfold's speed-up", "memory"],
-    )
-    table.add("rankfold, a whole build with tuning", build.seconds, "", build.memory)
-    if factors > 0:
-        ours = replace(build, seconds=result["sweep_seconds"])
-        settings = {**GRID[2], "factors": factors, "iterations": PEER_SWEEPS}
-        fit = partial(bench.peer, prepare_implicit, path, bench.threads, settings)
-        theirs = bench.median("implicit", fit)
-        theirs.seconds /= PEER_SWEEPS
-        table.add("rankfold, one sweep", ours.seconds, "", "")
-        table.add("implicit, one sweep", theirs.seconds, times_faster(ours, theirs), theirs.memory)
-    return table
+def run(bench: Bench) -> Iterator[Race | Table]:
+    columns = ["Data", "rankfold", "implicit, tuned", "implicit, by default"]
+    quality = Table(f"Top-N lists: nDCG@{DEPTH} / Recall@{DEPTH}", columns)
+    for folder in inputs.public_sets(*DATA_SETS):
+        yield from race_builds(bench, folder, quality)
+    yield quality
 
-
-def run(bench: Bench) -> Iterator[Table]:
-    data = os.environ.get("RANKFOLD_DATA")
-    for name, liked in DATA_SETS.items():
-        if data and (Path(data) / name).is_dir():
-            yield compare_quality(bench, Path(data).resolve() / name, liked)
-        else:
-            print(f"Skipping {name}, which is not under RANKFOLD_DATA", file=sys.stderr)
-    yield compare_sweeps(bench)
+    matrix = inputs.events_matrix(bench, 50_000, 10_000, 150)
+    data = inputs.describe(matrix)
+    bench.rankfold("ingest", "events", "events", inputs.events_csv(matrix))
+    ours = bench.time_command("build", "events", "--retune")
+    one = bench.time_python(prepare_implicit, matrix, bench.threads, GRID[2])
+    tuned = one.per(1 / (len(GRID) + 1))
+    note = "the peer's time is that of one fit, times 6"
+    yield Race("default build", data, "CLI", ours, "implicit's grid and refit", tuned, 3, note)
+    yield from race_sweeps(bench, data, ours, matrix)
