@@ -50,7 +50,8 @@ class Lister {
         names_(snapshot.live().names(questions.axis)),
         space_(snapshot.live().space(questions.axis)),
         filter_(names_, RulesOf(snapshot, questions.axis, options, context)),
-        depth_(std::min<size_t>(options.offset + options.top, names_.size())) {}
+        depth_(std::min<size_t>(options.offset + options.top, names_.size())),
+        scan_context_{.threads = questions.count == 1 ? context.threads : 1} {}
 
   // As many questions as make a fast matrix product, unless their lists are very long.
   size_t BatchSize() const { return std::clamp<size_t>(100'000 / (depth_ + 1), 1, 128); }
@@ -62,7 +63,8 @@ class Lister {
       batch[i] = questions_.ask(first + i);
       if (!batch[i].answer.reason) requests.push_back(RequestOf(batch[i]));
     }
-    std::vector<std::vector<Scored>> lists = Scan(space_, names_, questions_.measure, requests);
+    std::vector<std::vector<Scored>> lists =
+        Scan(space_, names_, questions_.measure, requests, scan_context_);
     auto list = lists.begin();
     for (size_t i = 0; i < batch.size(); ++i) {
       Answer& answer = batch[i].answer;
@@ -79,7 +81,7 @@ class Lister {
     if (options_.min_score)
       request.min_score = static_cast<float>(*options_.min_score / question.unit);
     request.allows = [this, &question](Position position) {
-      return !std::ranges::binary_search(question.excluded, position) && filter_.Allows(position) &&
+      return filter_.Allows(position) &&
              (question.lists_unplaced || snapshot_.IsPlaced(questions_.axis, position));
     };
     return request;
@@ -136,6 +138,7 @@ class Lister {
   const Space& space_;
   Filter filter_;
   size_t depth_;
+  Context scan_context_;  // many questions share out the threads themselves
 };
 
 }  // namespace

@@ -12,11 +12,10 @@
 namespace rankfold {
 
 struct Question {
-  Answer answer;                   // all but its results; with a `reason`, it gets none
-  ScanRequest request;             // its query and scale, and any least score of its own
-  double unit = 1;                 // what the scan's scores are multiplied by
-  std::vector<Position> excluded;  // rising
-  bool lists_unplaced = false;     // whether items that nobody has touched may be results
+  Answer answer;                // all but its results; with a `reason`, it gets none
+  ScanRequest request;          // all but its top and what it allows
+  double unit = 1;              // what the scan's scores are multiplied by
+  bool lists_unplaced = false;  // whether items that nobody has touched may be results
   // For --explain: columns, and for each result a row with each column's part of its score.
   std::vector<Position> sources;
   std::function<Matrix<float>(std::span<const Position> results)> shares;

@@ -28,18 +28,18 @@ Question AskForPopularItems(const Snapshot& snapshot, History seen) {
     popularity[position] = items.Popularity(position);
   }
   return {.answer = {.basis = Basis::kPopularity},
-          .request = {.query = {.bonus = SparseVector::FromDense(popularity)}},
-          .excluded = PositionsOf(seen)};
+          .request = {.query = {.bonus = SparseVector::FromDense(popularity)},
+                      .excluded = PositionsOf(seen)}};
 }
 
 Question AskForItems(const Snapshot& snapshot, std::vector<Cell> history) {
   if (history.empty()) return AskForPopularItems(snapshot, {});
   const Folder& folder = snapshot.live().folder();
   const Space& items = snapshot.live().space(Axis::kColumns);
-  Question question{.request = {.query = folder.Ask(items, history)},
-                    .unit = snapshot.model().spectral.unit,
-                    .excluded = PositionsOf(history),
-                    .sources = PositionsOf(history)};
+  Question question{
+      .request = {.query = folder.Ask(items, history), .excluded = PositionsOf(history)},
+      .unit = snapshot.model().spectral.unit};
+  question.sources = question.request.excluded;
   if (HasUsers(snapshot.kind()) && IsOnlyNoise(question.request.query, items)) {
     return AskForPopularItems(snapshot, history);
   }
@@ -85,7 +85,7 @@ void Recommend(const Snapshot& snapshot, const RecommendOptions& options, const 
     question.answer.query =
         options.all ? snapshot.live().names(Axis::kRows).Id(rows[index]) : users[index];
     if (!profile.ignored.empty()) question.answer.ignored = profile.ignored;
-    if (options.include_seen) question.excluded.clear();
+    if (options.include_seen) question.request.excluded.clear();
     return question;
   };
   AnswerQuestions(snapshot, {Axis::kColumns, Measure::kFactors, users.size() + rows.size(), ask},

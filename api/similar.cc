@@ -92,7 +92,7 @@ Question AskForNeighbours(const Snapshot& snapshot, Axis axis, Position position
   const Space& space = live.space(axis);
   Question question{.answer = {.query = std::string(live.names(axis).Id(position)),
                                .title = snapshot.TitleOf(axis, position)},
-                    .excluded = {position}};
+                    .request = {.excluded = {position}}};
   const std::string_view noun = Noun(model.kind, axis);
   const bool placed = snapshot.IsPlaced(axis, position);
   const bool aimless = placed && measure == Measure::kSimilarity && space.Scale(position) == 0;
@@ -109,8 +109,8 @@ Question AskForNeighbours(const Snapshot& snapshot, Axis axis, Position position
     return question;
   }
   const std::span<const float> embedding = space.Embedding(position);
-  question.request = {.query = {.dense = {embedding.begin(), embedding.end()}},
-                      .scale = space.Scale(position)};
+  question.request.query.dense.assign(embedding.begin(), embedding.end());
+  question.request.scale = space.Scale(position);
   if (measure == Measure::kEmbedding) {
     question.unit = model.spectral.unit * model.spectral.unit;
     if (model.summary.method == Method::kSvd) {

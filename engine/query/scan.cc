@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "engine/base/error.h"
 #include "engine/linalg/kernels.h"
@@ -46,42 +48,87 @@ QueryCode CodeOf(const Space& space, Measure measure, const ScanRequest& request
   return QueryCode(scaled);
 }
 
-// One request's best candidates so far.
-class Collector {
- public:
-  // Candidates come in the order of the slots of `codes`.
-  Collector(const Space& space, const LiveNames& names, Measure measure, const ScanRequest& request,
-            const ByteCodes& codes)
-      : space_(space),
-        better_{names},
-        measure_(measure),
-        request_(request),
-        codes_(codes),
-        code_(CodeOf(space, measure, request)),
-        order_(codes.order.Read()),
-        slotted_bonus_(BySlot(request.query.bonus, codes.slots.Read())) {
-    const Query& query = request.query;
-    const float length = std::sqrt(Dot(query.dense, query.dense));
-    // No candidate's embedding is longer than 1 after its scale.
-    float size = length * (measure == Measure::kSimilarity ? request.scale
-                                                           : Scanned(space, measure).longest);
-    size *= static_cast<float>(query.dense.size()) + 4;
-    float largest_bonus = 0;
-    for (const float bonus : query.bonus.values) {
-      largest_bonus = std::max(largest_bonus, std::abs(bonus));
+// What rounding can add to a score beyond its bound.
+float MarginOf(const Space& space, Measure measure, const ScanRequest& request) {
+  const Query& query = request.query;
+  const float length = std::sqrt(Dot(query.dense, query.dense));
+  // No candidate's embedding is longer than 1 after its scale.
+  float size =
+      length * (measure == Measure::kSimilarity ? request.scale : Scanned(space, measure).longest);
+  size *= static_cast<float>(query.dense.size()) + 4;
+  size += 4 * (LargestSize(query.bonus.values) + std::abs(query.offset));
+  const float margin = size * std::numeric_limits<float>::epsilon() + 2 * query.noise +
+                       std::numeric_limits<float>::min();
+  if (!std::isfinite(margin)) throw InputError("the query's values are too large to score");
+  return margin;
+}
+
+// One request, in the terms of the codes and their slots.
+struct Plan {
+  Plan(const Space& scanned, Measure how, const ScanRequest& asked, const ByteCodes& bytes)
+      : space(scanned),
+        measure(how),
+        request(asked),
+        codes(bytes),
+        margin(MarginOf(space, measure, request)),
+        code(CodeOf(space, measure, request)),
+        order(codes.order.Read()),
+        slotted_bonus(BySlot(request.query.bonus, codes.slots.Read())) {
+    const size_t fitted = space.fitted().counts.size();
+    const std::span<const uint32_t> slots = codes.slots.Read();
+    excluded.resize((fitted + kBlock - 1) / kBlock * (kBlock / 64));
+    for (const Position position : request.excluded) {
+      if (position >= fitted) break;
+      const size_t slot = slots.empty() ? position : slots[position];
+      excluded[slot / 64] |= uint64_t{1} << slot % 64;
     }
-    size += 4 * (largest_bonus + std::abs(query.offset));
-    margin_ = size * std::numeric_limits<float>::epsilon() + 2 * query.noise +
-              std::numeric_limits<float>::min();
-    if (!std::isfinite(margin_)) throw InputError("the query's values are too large to score");
   }
 
-  const QueryCode& code() const { return code_; }
+  const SparseVector& Bonus() const { return order.empty() ? request.query.bonus : slotted_bonus; }
+  bool Excludes(size_t slot) const { return (excluded[slot / 64] >> slot % 64 & 1) != 0; }
+
+  // At least the dense part of any score from slot `first` on.
+  double Reach(size_t first) const {
+    const bool is_unit = measure == Measure::kSimilarity || request.query.dense.empty();
+    return is_unit ? code.length : codes.Reach(code, first);
+  }
+
+  const Space& space;
+  Measure measure;
+  const ScanRequest& request;
+  const ByteCodes& codes;
+  float margin;
+  QueryCode code;
+  std::span<const uint32_t> order;
+  SparseVector slotted_bonus;
+  std::vector<uint64_t> excluded;  // a bit for each slot
+};
+
+// One request's best candidates so far. Blocks of slots come to it in order.
+class Collector {
+ public:
+  Collector(const Plan& plan, const LiveNames& names)
+      : plan_(plan), request_(plan.request), better_{names}, least_(request_.min_score) {
+    best_.reserve(std::min(request_.top, kBlock));
+    for (const Position lead : request_.leads) Offer(lead);
+    best_.clear();
+  }
+
+  const QueryCode& code() const { return plan_.code; }
+
+  // An empty list, for other blocks, that takes nothing worse than this one does.
+  Collector Branch() const {
+    Collector branch = *this;
+    branch.best_.clear();
+    return branch;
+  }
 
   void Offer(Position candidate) {
-    if (!request_.allows(candidate)) return;
-    const Scored scored{candidate, Score(space_, measure_, request_, candidate)};
-    if (!(scored.score >= request_.min_score)) return;
+    if (!std::ranges::binary_search(request_.excluded, candidate)) Consider(candidate);
+  }
+
+  void Keep(const Scored& scored) {
+    if (!(scored.score >= least_)) return;
     if (best_.size() == request_.top) {
       if (best_.empty() || !better_(scored, best_.front())) return;
       std::pop_heap(best_.begin(), best_.end(), better_);
@@ -89,35 +136,49 @@ class Collector {
     }
     best_.push_back(scored);
     std::push_heap(best_.begin(), best_.end(), better_);
+    if (best_.size() == request_.top) least_ = best_.front().score;
   }
 
-  // Moves to a block of slots; blocks come in order. Returns whether any of it can enter the list.
+  // Whether a candidate without a bonus, in slot `first` or later, could enter the list.
+  bool Reaches(size_t first) const { return plan_.Reach(first) >= Threshold(); }
+  bool IsDoneAt(size_t first) const {
+    return end_bonus_ == plan_.Bonus().indices.size() && !Reaches(first);
+  }
+
+  // Moves to a block. Returns whether its codes must be read, and else deals with it here.
   bool EnterBlock(size_t first, size_t count) {
-    const size_t end = first + count;
-    const SparseVector& bonus = Bonus();
-    float largest_bonus = 0;
-    first_bonus_ = end_bonus_;
-    for (; end_bonus_ < bonus.indices.size() && bonus.indices[end_bonus_] < end; ++end_bonus_) {
-      largest_bonus = std::max(largest_bonus, bonus.values[end_bonus_]);
+    const SparseVector& bonus = plan_.Bonus();
+    first_bonus_ = FirstBonusFrom(first);
+    end_bonus_ = FirstBonusFrom(first + count);
+    if (Reaches(first)) return true;
+    // Only a bonus can lift a candidate into the list. A few such are quicker to score alone.
+    const auto values = std::span(bonus.values).first(end_bonus_);
+    const auto needed = static_cast<float>(Threshold() - plan_.Reach(first));
+    std::array<uint32_t, kFewInBlock> slots;
+    size_t lifted = 0;
+    for (size_t b = NextAtLeast(values, first_bonus_, needed); b < end_bonus_;
+         b = NextAtLeast(values, b + 1, needed)) {
+      if (lifted == slots.size()) return true;
+      if (!plan_.Excludes(bonus.indices[b])) slots[lifted++] = bonus.indices[b];
     }
-    return codes_.Reach(code_, first) + largest_bonus >= Threshold();
+    for (const uint32_t slot : std::span(slots).first(lifted)) ConsiderSlot(slot);
+    return false;
   }
 
   // Takes bounds on the products with the block that was entered last.
-  void OfferBlock(size_t first, std::span<float> scores) {
-    if (request_.query.dense.empty()) {
-      std::ranges::fill(scores, 0.0F);
-    } else if (measure_ == Measure::kSimilarity) {
-      ScaleEach(space_.fitted().scales.Read(first, scores.size()), scores);
+  void OfferBlock(size_t first, std::span<float> bounds) {
+    CompleteBounds(first, bounds);
+    // Taking the best first, until the list is full, spares many that would only pass through it.
+    for (size_t tries = request_.top <= kFewInBlock ? 2 * request_.top : 0;
+         first == 0 && tries > 0 && best_.size() < request_.top; --tries) {
+      const size_t i = NextAtLeast(bounds, 0, std::max(Largest(bounds), Threshold()));
+      if (i == bounds.size()) return;
+      bounds[i] = kStruck;
+      ConsiderSlot(i);
     }
-    const SparseVector& bonus = Bonus();
-    for (size_t b = first_bonus_; b < end_bonus_; ++b) {
-      scores[bonus.indices[b] - first] += bonus.values[b];
-    }
-    for (size_t i = NextAtLeast(scores, 0, Threshold()); i < scores.size();
-         i = NextAtLeast(scores, i + 1, Threshold())) {
-      const Position candidate = order_.empty() ? first + i : order_[first + i];
-      if (space_.FoldedAt(candidate) == nullptr) Offer(candidate);
+    for (size_t i = NextAtLeast(bounds, 0, Threshold()); i < bounds.size();
+         i = NextAtLeast(bounds, i + 1, Threshold())) {
+      ConsiderSlot(first + i);
     }
   }
 
@@ -127,6 +188,9 @@ class Collector {
   }
 
  private:
+  static constexpr size_t kFewInBlock = 24;
+  static constexpr float kStruck = -std::numeric_limits<float>::infinity();  // below any Threshold
+
   struct Better {
     const LiveNames& names;
     bool operator()(const Scored& left, const Scored& right) const {
@@ -135,24 +199,52 @@ class Collector {
     }
   };
 
-  const SparseVector& Bonus() const {
-    return order_.empty() ? request_.query.bonus : slotted_bonus_;
-  }
-
   float Threshold() const {
-    const bool full = !best_.empty() && best_.size() == request_.top;
-    return (full ? best_.front().score : request_.min_score) - request_.query.offset - margin_;
+    return std::max(least_ - request_.query.offset - plan_.margin,
+                    std::numeric_limits<float>::lowest());
   }
 
-  const Space& space_;
-  Better better_;
-  Measure measure_;
+  // `slot` starts a block that is not before the current one's end, or ends the fitted ones.
+  size_t FirstBonusFrom(size_t slot) const {
+    const std::vector<uint32_t>& slots = plan_.Bonus().indices;
+    if (end_bonus_ == slots.size() || slots[end_bonus_] >= slot) return end_bonus_;
+    const auto is_before = [&](uint32_t other) { return other < slot; };
+    return std::ranges::partition_point(std::span(slots).subspan(end_bonus_), is_before) -
+           std::span(slots).begin();
+  }
+
+  // Turns bounds on products into bounds on scores, but for the offset.
+  void CompleteBounds(size_t first, std::span<float> bounds) const {
+    if (request_.query.dense.empty()) {
+      std::ranges::fill(bounds, 0.0F);
+    } else if (plan_.measure == Measure::kSimilarity) {
+      ScaleEach(plan_.space.fitted().scales.Read(first, bounds.size()), bounds);
+    }
+    const SparseVector& bonus = plan_.Bonus();
+    for (size_t b = first_bonus_; b < end_bonus_; ++b) {
+      bounds[bonus.indices[b] - first] += bonus.values[b];
+    }
+    for (size_t start = 0; start < kBlock; start += 64) {
+      for (uint64_t bits = plan_.excluded[(first + start) / 64]; bits != 0; bits &= bits - 1) {
+        bounds[start + std::countr_zero(bits)] = kStruck;
+      }
+    }
+  }
+
+  void ConsiderSlot(size_t slot) {
+    const Position candidate = plan_.order.empty() ? slot : plan_.order[slot];
+    if (plan_.space.FoldedAt(candidate) == nullptr) Consider(candidate);
+  }
+
+  void Consider(Position candidate) {
+    if (!request_.allows(candidate)) return;
+    Keep({candidate, Score(plan_.space, plan_.measure, request_, candidate)});
+  }
+
+  const Plan& plan_;
   const ScanRequest& request_;
-  const ByteCodes& codes_;
-  QueryCode code_;
-  std::span<const uint32_t> order_;
-  SparseVector slotted_bonus_;
-  float margin_ = 0;
+  Better better_;
+  float least_;             // no lower score can be in the list
   size_t first_bonus_ = 0;  // those of the current block
   size_t end_bonus_ = 0;
   std::vector<Scored> best_;  // a heap, with the worst in front
@@ -169,15 +261,54 @@ const ByteCodes& CodesFor(const Placements& placements, Measure measure,
 }
 
 void ScanBlock(const ByteCodes& codes, std::span<Collector* const> group, size_t first,
-               size_t count, MatrixView<float> buffer) {
+               size_t count) {
+  alignas(64) std::array<float, kQueries * kBlock> buffer;
+  const size_t padded = (count + ByteCodes::kPanel - 1) / ByteCodes::kPanel * ByteCodes::kPanel;
+  const MatrixView<float> bounds{buffer.data(), group.size(), padded, kBlock};
   if (!codes.steps.empty()) {
     std::array<const QueryCode*, kQueries> queries{};
     for (size_t q = 0; q < group.size(); ++q) queries[q] = &group[q]->code();
-    const size_t padded = std::min(kBlock, codes.steps.size() - first);
-    codes.Bound({queries.data(), group.size()}, first,
-                buffer.Rows(0, group.size()).Columns(0, padded));
+    codes.Bound({queries.data(), group.size()}, first, bounds);
   }
-  for (size_t q = 0; q < group.size(); ++q) group[q]->OfferBlock(first, buffer.Row(q).first(count));
+  for (size_t q = 0; q < group.size(); ++q) group[q]->OfferBlock(first, bounds.Row(q).first(count));
+}
+
+void ScanSlots(const ByteCodes& codes, std::span<Collector> collectors, size_t begin, size_t end) {
+  std::array<Collector*, kQueries> group{};
+  bool done = false;
+  for (size_t first = begin; first < end && !done; first += kBlock) {
+    const size_t count = std::min(kBlock, end - first);
+    size_t size = 0;
+    done = true;
+    for (Collector& collector : collectors) {
+      if (collector.IsDoneAt(first)) continue;
+      done = false;
+      if (collector.EnterBlock(first, count)) group[size++] = &collector;
+      if (size == kQueries) ScanBlock(codes, {group.data(), std::exchange(size, 0)}, first, count);
+    }
+    if (size > 0) ScanBlock(codes, {group.data(), size}, first, count);
+  }
+}
+
+// One core cannot draw all of the memory's bandwidth. The start is read alone, since it often shows
+// that the rest need not be read.
+void ScanOnThreads(const ByteCodes& codes, Collector& collector, size_t end,
+                   const Context& context) {
+  constexpr size_t kPartBytes = 512 << 10;
+  const size_t width = codes.bytes.size() / codes.steps.size();
+  const size_t part = (kPartBytes / (width * kBlock) + 1) * kBlock;
+  const size_t start = std::min(end, part);
+  ScanSlots(codes, {&collector, 1}, 0, start);
+  if (8 * part >= end || !collector.Reaches(8 * part)) {
+    return ScanSlots(codes, {&collector, 1}, start, end);
+  }
+  std::vector<Collector> branches(context.threads, collector.Branch());
+  context.ParallelFor(end - start, part, [&](size_t first, size_t last, int thread) {
+    ScanSlots(codes, {&branches[thread], 1}, start + first, start + last);
+  });
+  for (Collector& branch : branches) {
+    for (const Scored& scored : branch.Finish()) collector.Keep(scored);
+  }
 }
 
 }  // namespace
@@ -199,27 +330,22 @@ float Score(const Space& space, Measure measure, const ScanRequest& request, Pos
 }
 
 std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names, Measure measure,
-                                      std::span<const ScanRequest> requests) {
+                                      std::span<const ScanRequest> requests,
+                                      const Context& context) {
   if (requests.empty()) return {};
   const size_t fitted = space.fitted().counts.size();
   const ByteCodes& codes = CodesFor(space.fitted(), measure, requests);
+  std::vector<Plan> plans;
   std::vector<Collector> collectors;
+  plans.reserve(requests.size());
   collectors.reserve(requests.size());
   for (const ScanRequest& request : requests) {
-    collectors.emplace_back(space, names, measure, request, codes);
+    collectors.emplace_back(plans.emplace_back(space, measure, request, codes), names);
   }
-
-  Matrix<float> buffer(std::min(kQueries, requests.size()), kBlock);
-  std::vector<Collector*> group;
-  for (size_t first = 0; first < fitted; first += kBlock) {
-    const size_t count = std::min(kBlock, fitted - first);
-    for (Collector& collector : collectors) {
-      if (collector.EnterBlock(first, count)) group.push_back(&collector);
-      if (group.size() == kQueries || (&collector == &collectors.back() && !group.empty())) {
-        ScanBlock(codes, group, first, count, buffer.View());
-        group.clear();
-      }
-    }
+  if (requests.size() == 1 && context.threads > 1 && !codes.bytes.empty()) {
+    ScanOnThreads(codes, collectors[0], fitted, context);
+  } else {
+    ScanSlots(codes, collectors, 0, fitted);
   }
 
   std::vector<std::vector<Scored>> lists;

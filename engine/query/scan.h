@@ -29,6 +29,9 @@ struct ScanRequest {
   float min_score = -std::numeric_limits<float>::infinity();
   // Asked only about candidates whose score is high enough. Must refuse those that do not exist.
   std::function<bool(Position)> allows;
+  std::vector<Position> excluded;  // rising; these are left out without asking
+  // Distinct candidates that are likely to score well. They change only how much must be read.
+  std::vector<Position> leads;
 };
 
 struct Scored {
@@ -38,8 +41,10 @@ struct Scored {
 
 float Score(const Space& space, Measure measure, const ScanRequest& request, Position candidate);
 
-// A list for each request, best first. Runs on the calling thread.
+// A list for each request, best first. Only a lone request that has much to read uses more than the
+// calling thread.
 std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names, Measure measure,
-                                      std::span<const ScanRequest> requests);
+                                      std::span<const ScanRequest> requests,
+                                      const Context& context = {.threads = 1});
 
 }  // namespace rankfold

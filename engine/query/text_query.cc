@@ -93,6 +93,7 @@ void TextQuery::AddFeedback() {
   for (size_t i = 0; i < leading.size(); ++i) leading[i] = {bonus.indices[i], bonus.values[i]};
   KeepBest(leading, kFeedbackPool);
   for (Scored& one : leading) {
+    request_.leads.push_back(one.position);
     one.score = Score(documents, Measure::kSimilarity, request_, one.position);
   }
   KeepBest(leading, kFeedbackDocuments);

@@ -18,7 +18,7 @@ class TextQuery {
   // `terms` are the counts of the text's terms. Borrows `live`.
   TextQuery(const LiveModel& live, std::vector<Cell> terms, bool lexical_only);
 
-  // For Measure::kSimilarity, with only its query and scale set.
+  // For Measure::kSimilarity, with only its query, scale and leads set.
   const ScanRequest& request() const { return request_; }
   History terms() const { return terms_; }
   // Each term's part of the document's score. What the leading documents add is in none of them.

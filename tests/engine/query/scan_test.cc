@@ -59,6 +59,10 @@ ScanRequest RandomRequest(size_t count, size_t width, Random& random) {
     std::fill(request.query.dense.begin(), request.query.dense.end(), 1.0F);
   const size_t step = 1 + random.Below(3);
   request.allows = [step](Position position) { return position % step == 0; };
+  for (Position position = random.Below(9); position < count; position += 1 + random.Below(40)) {
+    if (position % 5 < 3) request.excluded.push_back(position);
+    if (position % 5 > 1 && step != 2) request.leads.push_back(position);
+  }
   if (random.Uniform() < 0.5) return request;
   request.query.offset = static_cast<float>(random.Gaussian());
   // A large bonus lifts a short vector from a block that its length would rule out.
@@ -74,7 +78,7 @@ std::vector<std::pair<float, Position>> FullSort(const Space& space, Measure mea
                                                  const ScanRequest& request) {
   std::vector<std::pair<float, Position>> all;
   for (Position position = 0; position < space.size(); ++position) {
-    if (request.allows(position))
+    if (request.allows(position) && !std::ranges::binary_search(request.excluded, position))
       all.emplace_back(-Score(space, measure, request, position), position);
   }
   std::sort(all.begin(), all.end());
@@ -113,6 +117,23 @@ TEST_CASE("The scan gives the list of a full sort, alone and in a batch, on ever
     }
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST_CASE("A scan that is shared among threads gives the list of a full sort") {
+  constexpr size_t kCount = 25'001;
+  constexpr size_t kWidth = 200;
+  const Shape shape = GENERATE(Shape::kGaussian, Shape::kFewDistinct);
+  Random random(2);
+  const Candidates candidates(kCount, kWidth, shape, random);
+  const Space space(candidates.placements);
+  for (const Measure measure : {Measure::kFactors, Measure::kEmbedding, Measure::kSimilarity}) {
+    for (int i = 0; i < 6; ++i) {
+      const ScanRequest request = RandomRequest(kCount, kWidth, random);
+      const auto lists =
+          Scan(space, LiveNames(candidates.catalog), measure, {&request, 1}, {.threads = 3});
+      CHECK(AsPairs(lists[0]) == FullSort(space, measure, request));
+    }
+  }
 }
 
 TEST_CASE("A score is the product with the factors, plus the bonus and the offset") {
