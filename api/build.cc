@@ -32,8 +32,9 @@ BuildResult Build(Index& index, const BuildOptions& options, const Context& cont
   }();
   directory.Publish(model.ToTable(), view->revision(), context);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  return {model.kind,   model.data.entries, model.summary,
-          took.count(), model.svd_seconds,  model.sweep_seconds};
+  return {model.kind,         model.data.entries,     model.summary,
+          took.count(),       model.svd_work.seconds, model.svd_work.products,
+          model.sweep_seconds};
 }
 
 }  // namespace rankfold

@@ -59,6 +59,7 @@ class StoreView {
   // Complete for any revision from that of the oldest kept model on; StateError for an older one.
   Touched TouchedSince(uint64_t since) const;
 
+  // In a team, whose views are all of one revision, each process gets about as many entries.
   Dataset Load(const Context& context) const;
   // The first call on a view reads every row.
   const StoreCounts& Counts() const;

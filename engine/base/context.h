@@ -1,4 +1,5 @@
-// What long work needs from its caller: threads, somewhere to report, and a way to be stopped.
+// What long work needs from its caller: threads, somewhere to report, a way to be stopped, and the
+// other processes that share the work.
 #pragma once
 
 #include <cstddef>
@@ -11,12 +12,18 @@ namespace rankfold {
 // The number of processors that this process may use.
 int AvailableThreads();
 
+class Team;
+// The team of this process alone; see team.h.
+const Team& Alone();
+
 struct Context {
   int threads = AvailableThreads();
   // The callbacks may be empty. They are called only on the thread that started the work.
   std::function<void(std::string_view stage, double fraction)> on_progress;
   std::function<void(const std::string& message)> on_notice;
   std::function<bool()> is_cancelled;
+  // Never null. In a larger team, a dataset or sparse matrix stands for this process's rows of it.
+  const Team* team = &Alone();
 
   // Reports that `fraction` of `stage` is done. Throws Cancelled if the caller asked to stop.
   void Progress(std::string_view stage, double fraction) const;

@@ -15,7 +15,9 @@ class Random {
   // Different streams of one seed are independent.
   explicit Random(uint64_t seed, uint64_t stream = 0) : state_(Mix(Mix(seed) + stream)) {}
 
-  uint64_t Next() { return Mix(state_ += 0x9e3779b97f4a7c15); }
+  uint64_t Next() { return Mix(state_ += kStep); }
+  // As if Next, Uniform or Below were called so many times. Gaussian counts twice.
+  void Skip(uint64_t draws) { state_ += draws * kStep; }
   // In [0, 1).
   double Uniform() { return static_cast<double>(Next() >> 11) * 0x1p-53; }
   // In [0, count).
@@ -34,6 +36,8 @@ class Random {
   }
 
  private:
+  static constexpr uint64_t kStep = 0x9e3779b97f4a7c15;
+
   static uint64_t Mix(uint64_t bits) {
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;

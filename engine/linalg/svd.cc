@@ -1,10 +1,12 @@
 #include "engine/linalg/svd.h"
 
+#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "engine/base/error.h"
+#include "engine/base/team.h"
 #include "engine/linalg/centered.h"
 #include "engine/linalg/dense.h"
 #include "engine/linalg/gram.h"
@@ -124,8 +126,10 @@ class Decomposition {
     GramOperator<T> gram(matrix_.tall(), context_);
     const auto apply = [&](MatrixView<const T> x, MatrixView<T> y) {
       ReportProgress();
+      const uint64_t sent = context_.team->sent_bytes();
       gram.Apply(x, y);
-      products_ += x.columns;
+      work_.products += x.columns;
+      work_.product_bytes += context_.team->sent_bytes() - sent;
     };
     const EigenProblem<T> problem{.apply = apply,
                                   .size = gram.size(),
@@ -168,7 +172,8 @@ class Decomposition {
   // The number of products is not known ahead, so this nears 1 as they pass a usual number.
   void ReportProgress() const {
     const auto usual = static_cast<double>(4 * count_ + 400);
-    context_.Progress(kSvdStage, 0.99 * std::tanh(1.2 * static_cast<double>(products_) / usual));
+    context_.Progress(kSvdStage,
+                      0.99 * std::tanh(1.2 * static_cast<double>(work_.products) / usual));
   }
 
   // v = A'u / s.
@@ -198,7 +203,8 @@ class Decomposition {
     const double norm = matrix_.unit() * std::sqrt(matrix_.view().squares);
     Svd svd{.right = JoinColumns(solution.vectors, matrix_.view().sparse.columns, kept, context_),
             .solver = solver,
-            .frobenius_norm = norm};
+            .frobenius_norm = norm,
+            .work = work_};
     double share = 0;
     for (const size_t i : kept) {
       svd.singular_values.push_back(norm * std::sqrt(values[i]));
@@ -227,7 +233,7 @@ class Decomposition {
   size_t side_;
   size_t rank_;
   size_t count_;
-  size_t products_ = 0;
+  SvdWork work_;
 };
 
 }  // namespace
@@ -235,6 +241,7 @@ class Decomposition {
 Svd TruncatedSvd(const SparseView<double>& matrix, const SvdOptions& options,
                  const Context& context) {
   if (options.rank == 0) throw UsageError("the rank must be at least 1");
+  const auto start = std::chrono::steady_clock::now();
   context.LimitBlasThreads();
   const CenteredMatrix centered(matrix, options.center, context);
   Svd svd{.right = Matrix<double>(matrix.columns, 0), .solver = options.solver};
@@ -245,13 +252,16 @@ Svd TruncatedSvd(const SparseView<double>& matrix, const SvdOptions& options,
                                svd.worst_residual));
   }
   context.Progress(kSvdStage, 1);
+  svd.work.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return svd;
 }
 
-size_t SvdMemory(size_t rows, size_t columns, size_t entries, size_t rank, int threads) {
+size_t SvdMemory(size_t rows, size_t columns, size_t entries, size_t rank, const Context& context) {
   const size_t side = PaddedToPanels(std::min(rows, columns));
   const size_t count = PaddedToPanels(std::min(rank + 1, side));
-  const size_t partial_sums = std::min(threads * columns, entries / 2 + columns) * kPanelWidth;
+  const size_t partial_sums =
+      std::min(context.threads * columns, entries / 2 + columns) * kPanelWidth;
   // A centred copy, the values as floats, and the transpose of a wide matrix.
   const size_t copies = entries * (rows < columns ? 30 : 18) + 24 * (rows + columns);
   const size_t basis = std::min(side, std::max(LanczosCapacity(count), 3 * count + 128));

@@ -31,6 +31,13 @@ struct SvdOptions {
   bool verify = true;
 };
 
+// What a decomposition took.
+struct SvdWork {
+  double seconds = 0;
+  uint64_t products = 0;       // the vectors that the solvers multiplied by the Gram operator
+  uint64_t product_bytes = 0;  // what this process sent to others for those
+};
+
 struct Svd {
   std::vector<double> singular_values;  // falling; fewer than asked if the rank of A is lower
   Matrix<double> right;                 // V: a row for each column of A. U S is A V.
@@ -41,14 +48,17 @@ struct Svd {
   double spectral_bound = 0;   // at least |A - A_k|_2, rounding of float factors included
   double frobenius_error = 0;  // |A - A_k|_F
   double frobenius_norm = 0;   // |A|_F
+  SvdWork work;
 };
 
 // The same input, options and thread count give the same bytes. A matrix of zeros gives no values.
-// Lowers the rank without a notice. Throws Error if the result cannot be verified.
+// Lowers the rank without a notice. Throws Error if the result cannot be verified. In a team, each
+// process gives its rows and gets the whole result.
 Svd TruncatedSvd(const SparseView<double>& matrix, const SvdOptions& options,
                  const Context& context);
 
-// An upper estimate of the bytes that TruncatedSvd allocates.
-size_t SvdMemory(size_t rows, size_t columns, size_t entries, size_t rank, int threads);
+// An upper estimate of the bytes that TruncatedSvd allocates in this process, which holds
+// `entries` of a matrix with so many rows and columns in all.
+size_t SvdMemory(size_t rows, size_t columns, size_t entries, size_t rank, const Context& context);
 
 }  // namespace rankfold

@@ -1,19 +1,33 @@
 #include "engine/model/dataset.h"
 
+#include "engine/base/team.h"
+
 namespace rankfold {
 
-std::vector<uint32_t> Dataset::ColumnCounts() const {
+size_t Dataset::Entries(const Team& team) const { return team.Total(matrix.values.size()); }
+
+bool Dataset::HasTimes(const Team& team) const { return team.Total(times.size()) > 0; }
+
+Time Dataset::LatestTime(const Team& team) const {
+  return team.Greatest(times.empty() ? kNoTime : std::ranges::max(times));
+}
+
+std::vector<uint32_t> Dataset::ColumnCounts(const Team& team) const {
   std::vector<uint32_t> counts(matrix.columns);
   for (const uint32_t column : matrix.indices) ++counts[column];
+  team.Sum(counts);
   return counts;
 }
 
-double Dataset::MeanValue() const {
-  if (matrix.values.empty()) return 0;
+double Dataset::MeanValue(const Team& team) const {
+  const std::vector<double> firsts =
+      team.Join(matrix.values.empty() ? std::vector<double>() : std::vector{matrix.values[0]});
+  if (firsts.empty()) return 0;
   // Summed as differences from the first, so that equal values give exactly that value.
   double sum = 0;
-  for (const double value : matrix.values) sum += value - matrix.values[0];
-  return matrix.values[0] + sum / static_cast<double>(matrix.values.size());
+  for (const double value : matrix.values) sum += value - firsts[0];
+  sum = team.Total(sum);
+  return firsts[0] + sum / static_cast<double>(Entries(team));
 }
 
 Dataset Dataset::Without(const std::vector<bool>& marked) const {

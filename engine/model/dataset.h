@@ -37,7 +37,9 @@ struct Labels {
   }
 };
 
-// Rows and columns may be empty: a catalogued item, an empty document, a row of zeros.
+// Rows and columns may be empty: a catalogued item, an empty document, a row of zeros. In a team,
+// each process has a range of the matrix's rows, and only process 0 has the rows' labels: all of
+// them.
 struct Dataset {
   Kind kind = Kind::kMatrix;
   Labels rows;
@@ -47,9 +49,13 @@ struct Dataset {
   // Beside each value, its latest time or kNoTime. Empty if no entry has a time.
   std::vector<Time> times;
 
-  // The number of entries in each column.
-  std::vector<uint32_t> ColumnCounts() const;
-  double MeanValue() const;
+  // These five are of the whole team's rows, and collective.
+  size_t Entries(const Team& team) const;
+  bool HasTimes(const Team& team) const;
+  Time LatestTime(const Team& team) const;  // kNoTime if no entry has a time
+  std::vector<uint32_t> ColumnCounts(const Team& team = Alone()) const;  // of entries
+  double MeanValue(const Team& team = Alone()) const;
+
   // The same rows and columns, without the entries that are marked; a mark for each value.
   Dataset Without(const std::vector<bool>& marked) const;
 };

@@ -62,7 +62,7 @@ double Gigabytes(size_t bytes) { return static_cast<double>(bytes) / 1e9; }
 // Returns the resources that are left afterwards.
 FitResources FitRatingsWithin(FitResources resources, const Dataset& dataset,
                               const Context& context, Model& model) {
-  const size_t bytes = RatingMemory(dataset, context.threads);
+  const size_t bytes = RatingMemory(dataset, context);
   if (bytes > resources.memory) {
     throw Error(
         "predicting ratings needs about {:.2f} GB more memory, and {:.2f} GB is free: use a "

@@ -31,6 +31,7 @@ struct ModelSummary {
   double worst_residual = 0;
   double spectral_error = 0;
   double frobenius_error = 0;
+  int64_t processes = 1;  // that shared the build
   std::optional<BlendSummary> top_n;
   std::optional<RatingSummary> ratings;
 
@@ -48,6 +49,7 @@ struct ModelSummary {
     visit(self.worst_residual, {.name = "worst_residual"});
     visit(self.spectral_error, {.name = "spectral_error"});
     visit(self.frobenius_error, {.name = "frobenius_error"});
+    visit(self.processes, {.name = "processes"});
     visit(self.top_n, {.name = "top_n"});
     visit(self.ratings, {.name = "ratings"});
   }
@@ -87,7 +89,7 @@ struct Model {
   BlendModel blend;
   RatingModel rating;
   // Not stored, so that equal builds give equal bytes.
-  double svd_seconds = 0;
+  SvdWork svd_work;
   double sweep_seconds = 0;
 
   ArrayTable ToTable() const;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <numeric>
 
@@ -19,7 +18,7 @@ size_t ChooseRank(const Dataset& dataset, const FitOptions& options, const FitRe
   const auto bytes = [&](size_t asked) {
     const size_t rank = std::min({asked, matrix.rows(), matrix.columns});
     const size_t solving =
-        SvdMemory(matrix.rows(), matrix.columns, matrix.values.size(), rank, context.threads);
+        SvdMemory(matrix.rows(), matrix.columns, matrix.values.size(), rank, context);
     const size_t placing = rank * (5 * matrix.rows() + 18 * matrix.columns);
     return matrix.values.size() * sizeof(double) + std::max(solving, placing);
   };
@@ -123,11 +122,9 @@ void FitSpectral(const Dataset& dataset, const FitOptions& options, const FitRes
       WeighMatrix(dataset, options.weighting, options.half_life.value_or(0), context);
   const Weighting scheme = weighted.weigher.scheme;
 
-  const auto start = std::chrono::steady_clock::now();
   const Svd svd = TruncatedSvd(dataset.matrix.View().WithValues(weighted.values),
                                options.ForSvd(rank), context);
-  model.svd_seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  model.svd_work = svd.work;
 
   const size_t found = svd.singular_values.size();
   if (found == 0 && scheme != Weighting::kBiases) {

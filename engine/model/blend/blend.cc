@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <utility>
 
@@ -31,14 +30,15 @@ size_t SvdRank(const Model& model, size_t most_dimensions) {
 }
 
 // An upper estimate, for a blend with at most this many dimensions.
-size_t BlendMemory(const Dataset& dataset, const Model& model, size_t dimensions, int threads) {
+size_t BlendMemory(const Dataset& dataset, const Model& model, size_t dimensions,
+                   const Context& context) {
   const size_t users = dataset.matrix.rows();
   const size_t items = dataset.matrix.columns;
   const size_t entries = dataset.matrix.values.size();
   dimensions = std::min({dimensions, users, items});
   size_t links = 0;
   for (const uint32_t count : model.columns.counts.Read()) links += LinkLimit(count);
-  const size_t decomposing = 8 * entries + SvdMemory(users, items, entries, dimensions, threads);
+  const size_t decomposing = 8 * entries + SvdMemory(users, items, entries, dimensions, context);
   const size_t solving =
       12 * items * (dimensions + kMostTagDimensions) + 4 * (users + 2 * items) * dimensions;
   return 12 * entries + 8 * links + std::max(decomposing, solving) + TuningMemory(dataset);
@@ -141,10 +141,8 @@ void PlaceItems(const Dataset& dataset, size_t rank, const Context& context, Mod
   const Evidence evidence = Evidence::Weigh(dataset, Preference(model), context);
   SvdOptions options = model.options.ForSvd(rank);
   options.center = false;
-  const auto start = std::chrono::steady_clock::now();
   const Svd svd = evidence.Decompose(options, context);
-  model.svd_seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  model.svd_work = svd.work;
   const auto found = static_cast<int64_t>(svd.singular_values.size());
   if (model.options.rank > found) {
     context.Notice(fmt::format("lowered the rank to {}, which is all that the data has", found));
@@ -184,8 +182,7 @@ void FitBlend(const Dataset& dataset, const FitOptions& options, const FitResour
               const Context& context, Model& model) {
   const size_t most_dimensions = RankThatFits(
       options.rank.value_or(blend::kMostDimensions), options, resources,
-      [&](size_t rank) { return blend::BlendMemory(dataset, model, rank, context.threads); },
-      context);
+      [&](size_t rank) { return blend::BlendMemory(dataset, model, rank, context); }, context);
   model.summary.top_n =
       blend::ChooseSummary(dataset, model, resources.previous, most_dimensions, context);
   blend::PlaceItems(dataset, blend::SvdRank(model, most_dimensions), context, model);

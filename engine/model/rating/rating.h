@@ -24,7 +24,7 @@ void FitRatings(const Dataset& dataset, const FitOptions& options, const Context
                 Model& model);
 
 // An upper estimate of the bytes that FitRatings allocates.
-size_t RatingMemory(const Dataset& dataset, int threads);
+size_t RatingMemory(const Dataset& dataset, const Context& context);
 
 // Borrows the model.
 std::unique_ptr<Predictor> MakeRatingPredictor(const Model& model);

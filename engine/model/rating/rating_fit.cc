@@ -284,13 +284,13 @@ void FitRatings(const Dataset& dataset, const FitOptions& options, const Context
                            .noise = std::sqrt(rating.noise) * rating.deviation};
 }
 
-size_t RatingMemory(const Dataset& dataset, int threads) {
+size_t RatingMemory(const Dataset& dataset, const Context& context) {
   const size_t users = dataset.matrix.rows();
   const size_t items = dataset.matrix.columns;
   const size_t entries = dataset.matrix.values.size();
   const size_t belief = BeliefSize(VectorWidth(dataset)) + kFeatures;
   const size_t finding = sizeof(double) * (entries + (users + items) * kCoordinates) +
-                         SvdMemory(users, items, entries, kCoordinates, threads);
+                         SvdMemory(users, items, entries, kCoordinates, context);
   const size_t sweeping = sizeof(float) * belief * (2 * items + UsersPerBatch(dataset));
   const size_t kept = sizeof(float) * (3 * entries + (users + items) * (kFeatures + 5));
   return kept + sizeof(double) * items * kCoordinates + std::max(finding, sweeping);
