@@ -48,9 +48,8 @@ Question AskForDocuments(const Snapshot& snapshot, const std::string& text,
   }
   std::ranges::sort(cells, {}, &Cell::position);
   question.sources = PositionsOf(cells);
-  auto query =
-      std::make_shared<const TextQuery>(snapshot.live(), std::move(cells), request.lexical_only);
-  question.request = query->request();
+  auto query = std::make_shared<TextQuery>(snapshot.live(), std::move(cells), request.lexical_only);
+  question.request = query->TakeRequest();
   question.request.min_score = kLeastRelevant;
   const Query& scores = question.request.query;
   if (scores.bonus.values.empty() &&

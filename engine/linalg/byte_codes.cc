@@ -39,16 +39,29 @@ HWY_INLINE Integers AddByteProducts(Integers sum, Integers stored, Integers quer
 #endif
 }
 
+constexpr size_t kVectors = 4;
+
+// Asks for the next kVectors vectors of elements. A lone query waits for memory,
+// and the processor does not look past the end of a page by itself.
+HWY_INLINE void FetchAhead(const auto* elements) {
+  constexpr size_t kLines = (kVectors * HWY_LANES(float) + 15) / 16;
+#pragma GCC unroll 4
+  for (size_t line = 0; line < kLines; ++line) __builtin_prefetch(elements + 16 * line, 0, 2);
+}
+
 // One panel against kQueries queries, with the sums in registers.
 template <size_t kQueries>
-void BoundPanel(const int32_t* panel, const float* steps, const float* slacks,
-                const QueryCode* const* queries, MatrixView<float> bounds) {
-  constexpr size_t kVectors = 4;
+HWY_INLINE void BoundPanel(const int32_t* panel, const float* steps, const float* slacks,
+                           const QueryCode* const* queries, float* bounds, size_t stride) {
   const hn::ScalableTag<int32_t> integers;
   const hn::ScalableTag<float> floats;
   const size_t lanes = hn::Lanes(integers);
   const size_t groups = queries[0]->groups.size();
   for (size_t first = 0; first < ByteCodes::kPanel; first += kVectors * lanes) {
+    if constexpr (kQueries == 1) {
+      FetchAhead(steps + first + 256);
+      FetchAhead(slacks + first + 256);
+    }
     Integers sums[kQueries * kVectors];
 #pragma GCC unroll 16
     for (size_t s = 0; s < kQueries * kVectors; ++s) {
@@ -56,6 +69,7 @@ void BoundPanel(const int32_t* panel, const float* steps, const float* slacks,
     }
     for (size_t group = 0; group < groups; ++group) {
       const int32_t* stored = panel + group * ByteCodes::kPanel + first;
+      if constexpr (kQueries == 1) FetchAhead(stored + 2048);
 #pragma GCC unroll 16
       for (size_t s = 0; s < kQueries * kVectors; ++s) {
         sums[s] = AddByteProducts(sums[s], hn::LoadU(integers, stored + s % kVectors * lanes),
@@ -69,7 +83,7 @@ void BoundPanel(const int32_t* panel, const float* steps, const float* slacks,
       const auto step = hn::Mul(hn::LoadU(floats, steps + at), hn::Set(floats, query.step));
       const auto slack = hn::Mul(hn::LoadU(floats, slacks + at), hn::Set(floats, query.slack));
       hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, sums[s]), step, slack), floats,
-                 &bounds(s / kVectors, at));
+                 bounds + s / kVectors * stride + at);
     }
   }
 }
@@ -79,12 +93,13 @@ void BoundPanels(const int32_t* panels, const float* steps, const float* slacks,
   constexpr size_t kTogether = HWY_TARGET <= HWY_AVX3 ? 4 : 2;  // what the registers hold
   for (size_t first = 0; first < bounds.columns; first += ByteCodes::kPanel) {
     const int32_t* panel = panels + first * queries[0]->groups.size();
-    for (size_t q = 0; q < bounds.rows;) {
-      const size_t count = q + kTogether <= bounds.rows ? kTogether : 1;
-      (count > 1 ? BoundPanel<kTogether>
-                 : BoundPanel<1>)(panel, steps + first, slacks + first, queries + q,
-                                  bounds.Rows(q, count).Columns(first, ByteCodes::kPanel));
-      q += count;
+    size_t q = 0;
+    for (; q + kTogether <= bounds.rows; q += kTogether) {
+      BoundPanel<kTogether>(panel, steps + first, slacks + first, queries + q, &bounds(q, first),
+                            bounds.stride);
+    }
+    for (; q < bounds.rows; ++q) {
+      BoundPanel<1>(panel, steps + first, slacks + first, queries + q, &bounds(q, first), 0);
     }
   }
 }

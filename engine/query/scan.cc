@@ -154,7 +154,7 @@ class Collector {
     // Only a bonus can lift a candidate into the list. A few such are quicker to score alone.
     const auto values = std::span(bonus.values).first(end_bonus_);
     const auto needed = static_cast<float>(Threshold() - plan_.Reach(first));
-    std::array<uint32_t, kFewInBlock> slots;
+    std::array<uint32_t, kFewInBlock> slots{};
     size_t lifted = 0;
     for (size_t b = NextAtLeast(values, first_bonus_, needed); b < end_bonus_;
          b = NextAtLeast(values, b + 1, needed)) {
@@ -169,7 +169,7 @@ class Collector {
   void OfferBlock(size_t first, std::span<float> bounds) {
     CompleteBounds(first, bounds);
     // Taking the best first, until the list is full, spares many that would only pass through it.
-    for (size_t tries = request_.top <= kFewInBlock ? 2 * request_.top : 0;
+    for (size_t tries = request_.top <= kShortList ? 2 * request_.top : 0;
          first == 0 && tries > 0 && best_.size() < request_.top; --tries) {
       const size_t i = NextAtLeast(bounds, 0, std::max(Largest(bounds), Threshold()));
       if (i == bounds.size()) return;
@@ -188,7 +188,8 @@ class Collector {
   }
 
  private:
-  static constexpr size_t kFewInBlock = 24;
+  static constexpr size_t kFewInBlock = 6;
+  static constexpr size_t kShortList = 32;
   static constexpr float kStruck = -std::numeric_limits<float>::infinity();  // below any Threshold
 
   struct Better {

@@ -17,9 +17,19 @@ void ScaleEachOn(const float* scales, float* scores, size_t size) {
   const hn::ScalableTag<float> tag;
   size_t i = 0;
   for (; i + hn::Lanes(tag) <= size; i += hn::Lanes(tag)) {
+    __builtin_prefetch(scales + size + i);  // the next block's
     hn::StoreU(hn::Mul(hn::LoadU(tag, scales + i), hn::LoadU(tag, scores + i)), tag, scores + i);
   }
   for (; i < size; ++i) scores[i] *= scales[i];
+}
+
+void ScaleAllOn(float scale, float* scores, size_t size) {
+  const hn::ScalableTag<float> tag;
+  size_t i = 0;
+  for (; i + hn::Lanes(tag) <= size; i += hn::Lanes(tag)) {
+    hn::StoreU(hn::Mul(hn::Set(tag, scale), hn::LoadU(tag, scores + i)), tag, scores + i);
+  }
+  for (; i < size; ++i) scores[i] *= scale;
 }
 
 // The greatest of `floor`, the values, and the values times `mirror`.
@@ -57,11 +67,16 @@ HWY_AFTER_NAMESPACE();
 namespace rankfold {
 
 HWY_EXPORT(ScaleEachOn);
+HWY_EXPORT(ScaleAllOn);
 HWY_EXPORT(LargestOn);
 HWY_EXPORT(NextAtLeastOn);
 
 void ScaleEach(std::span<const float> scales, std::span<float> scores) {
   HWY_DYNAMIC_DISPATCH(ScaleEachOn)(scales.data(), scores.data(), scores.size());
+}
+
+void ScaleAll(float scale, std::span<float> scores) {
+  HWY_DYNAMIC_DISPATCH(ScaleAllOn)(scale, scores.data(), scores.size());
 }
 
 float Largest(std::span<const float> values) {

@@ -9,6 +9,9 @@ namespace rankfold {
 // scores[i] *= scales[i].
 void ScaleEach(std::span<const float> scales, std::span<float> scores);
 
+// scores[i] *= scale.
+void ScaleAll(float scale, std::span<float> scores);
+
 // The greatest of the values, or minus infinity; and the greatest of their sizes, or 0.
 float Largest(std::span<const float> values);
 float LargestSize(std::span<const float> values);

@@ -6,6 +6,7 @@
 #include "engine/linalg/kernels.h"
 #include "engine/model/lexical.h"
 #include "engine/model/spectral.h"
+#include "engine/query/scan_kernels.h"
 
 namespace rankfold {
 namespace {
@@ -25,10 +26,26 @@ float SaturatedCountIn(const Patch& document, Position term, const Model& model)
 
 void KeepBest(std::vector<Scored>& list, size_t count) {
   const auto end = list.begin() + static_cast<ptrdiff_t>(std::min(count, list.size()));
-  std::partial_sort(list.begin(), end, list.end(), [](const Scored& left, const Scored& right) {
+  const auto better = [](const Scored& left, const Scored& right) {
     return std::tie(right.score, left.position) < std::tie(left.score, right.position);
-  });
+  };
+  std::nth_element(list.begin(), end, list.end(), better);
+  std::sort(list.begin(), end, better);
   list.erase(end, list.end());
+}
+
+// The `count` greatest elements, the greatest first.
+std::vector<Scored> Greatest(const SparseVector& vector, size_t count) {
+  std::vector<Scored> list;
+  float least = -std::numeric_limits<float>::infinity();
+  for (size_t i = 0; (i = NextAtLeast(vector.values, i, least)) < vector.values.size(); ++i) {
+    list.push_back({vector.indices[i], vector.values[i]});
+    if (list.size() < 3 * count) continue;
+    KeepBest(list, count);
+    least = std::nextafter(list.back().score, std::numeric_limits<float>::infinity());
+  }
+  KeepBest(list, count);
+  return list;
 }
 
 }  // namespace
@@ -36,7 +53,7 @@ void KeepBest(std::vector<Scored>& list, size_t count) {
 TextQuery::TextQuery(const LiveModel& live, std::vector<Cell> terms, bool lexical_only)
     : live_(live), terms_(std::move(terms)) {
   if (lexical_only) {
-    request_.query.bonus = SparseVector::FromDense(Bm25Scores());
+    request_.query.bonus = Bm25Scores();
     return;
   }
   const Placement row = live.folder().PlaceRow(live.space(Axis::kColumns), terms_);
@@ -45,18 +62,17 @@ TextQuery::TextQuery(const LiveModel& live, std::vector<Cell> terms, bool lexica
   Axpy(row_scale_, row.factors, request_.query.dense);
   if (live.model().summary.method == Method::kSvd) return;
 
-  const std::vector<float> scores = Bm25Scores();
-  SparseVector& bonus = request_.query.bonus = SparseVector::FromDense(scores);
+  SparseVector& bonus = request_.query.bonus = Bm25Scores();
   if (!bonus.values.empty()) {
-    const float scale = (1 - kLatentWeight) / std::ranges::max(bonus.values);
-    for (float& value : bonus.values) value *= scale;
+    const float scale = (1 - kLatentWeight) / Largest(bonus.values);
+    ScaleAll(scale, bonus.values);
     for (float& weight : term_weights_) weight *= scale;
   }
   request_.scale = kLatentWeight;
   AddFeedback();
 }
 
-std::vector<float> TextQuery::Bm25Scores() {
+SparseVector TextQuery::Bm25Scores() {
   const LiveNames& documents = live_.names(Axis::kRows);
   const Model& model = live_.model();
   // Each term's saturated counts in the documents that changed.
@@ -68,7 +84,10 @@ std::vector<float> TextQuery::Bm25Scores() {
     }
   });
 
-  std::vector<float> scores(documents.size());
+  // A fresh one would cost more in page faults than all the sums do.
+  thread_local std::vector<float> buffer;
+  buffer.assign(documents.size(), 0);
+  const std::span<float> scores = buffer;
   for (size_t t = 0; t < terms_.size(); ++t) {
     const SparseRow<float> postings = model.columns.links.Row(terms_[t].position);
     const auto weight = static_cast<float>(
@@ -83,15 +102,12 @@ std::vector<float> TextQuery::Bm25Scores() {
   for (size_t t = 0; t < terms_.size(); ++t) {
     for (const Scored& one : newer[t]) scores[one.position] += term_weights_[t] * one.score;
   }
-  return scores;
+  return SparseVector::FromDense(scores);
 }
 
 void TextQuery::AddFeedback() {
   const Space& documents = live_.space(Axis::kRows);
-  const SparseVector& bonus = request_.query.bonus;
-  std::vector<Scored> leading(bonus.indices.size());
-  for (size_t i = 0; i < leading.size(); ++i) leading[i] = {bonus.indices[i], bonus.values[i]};
-  KeepBest(leading, kFeedbackPool);
+  std::vector<Scored> leading = Greatest(request_.query.bonus, kFeedbackPool);
   for (Scored& one : leading) {
     request_.leads.push_back(one.position);
     one.score = Score(documents, Measure::kSimilarity, request_, one.position);

@@ -18,14 +18,14 @@ class TextQuery {
   // `terms` are the counts of the text's terms. Borrows `live`.
   TextQuery(const LiveModel& live, std::vector<Cell> terms, bool lexical_only);
 
-  // For Measure::kSimilarity, with only its query, scale and leads set.
-  const ScanRequest& request() const { return request_; }
+  // For Measure::kSimilarity, with only its query, scale and leads set. Once only.
+  ScanRequest TakeRequest() { return std::move(request_); }
   History terms() const { return terms_; }
   // Each term's part of the document's score. What the leading documents add is in none of them.
   std::vector<float> Shares(Position document) const;
 
  private:
-  std::vector<float> Bm25Scores();
+  SparseVector Bm25Scores();
   float TermWeight(size_t term, Position document) const;
   void AddFeedback();
 
