@@ -141,6 +141,10 @@ class Collector {
 
   // Whether a candidate without a bonus, in slot `first` or later, could enter the list.
   bool Reaches(size_t first) const { return plan_.Reach(first) >= Threshold(); }
+  bool MayReadBlocksAt(size_t first) const {
+    const size_t blocks = plan_.space.fitted().counts.size() / kBlock;
+    return Reaches(first) || plan_.Bonus().indices.size() > kFewInBlock * blocks;
+  }
   bool IsDoneAt(size_t first) const {
     return end_bonus_ == plan_.Bonus().indices.size() && !Reaches(first);
   }
@@ -209,9 +213,11 @@ class Collector {
   size_t FirstBonusFrom(size_t slot) const {
     const std::vector<uint32_t>& slots = plan_.Bonus().indices;
     if (end_bonus_ == slots.size() || slots[end_bonus_] >= slot) return end_bonus_;
+    // The next block has at most kBlock of them, and those lie in few cache lines.
+    const bool is_near = end_bonus_ + kBlock < slots.size() && slots[end_bonus_ + kBlock] >= slot;
+    const auto rest = std::span(slots).subspan(end_bonus_, is_near ? kBlock : std::dynamic_extent);
     const auto is_before = [&](uint32_t other) { return other < slot; };
-    return std::ranges::partition_point(std::span(slots).subspan(end_bonus_), is_before) -
-           std::span(slots).begin();
+    return end_bonus_ + (std::ranges::partition_point(rest, is_before) - rest.begin());
   }
 
   // Turns bounds on products into bounds on scores, but for the offset.
@@ -300,7 +306,7 @@ void ScanOnThreads(const ByteCodes& codes, Collector& collector, size_t end,
   const size_t part = (kPartBytes / (width * kBlock) + 1) * kBlock;
   const size_t start = std::min(end, part);
   ScanSlots(codes, {&collector, 1}, 0, start);
-  if (8 * part >= end || !collector.Reaches(8 * part)) {
+  if (8 * part >= end || !collector.MayReadBlocksAt(8 * part)) {
     return ScanSlots(codes, {&collector, 1}, start, end);
   }
   std::vector<Collector> branches(context.threads, collector.Branch());
