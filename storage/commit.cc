@@ -24,7 +24,7 @@ Commit::Commit(StoreState state, std::string folder, bool discard)
       discard_(discard) {}
 
 Commit::~Commit() {
-  for (const std::string& path : table_paths_) unlink(path.c_str());
+  for (const TableFile& file : files_) unlink(file.path.c_str());
 }
 
 void Commit::Delete(std::string key) {
@@ -51,23 +51,57 @@ void Commit::DeleteBelow(Stream& stream, std::string_view key) {
 
 void Commit::Emit(Action action, std::string_view key, std::string_view value) {
   if (discard_) return;
-  if (!table_paths_.empty()) return EmitToTable(action, key, value);
+  if (in_tables_) return EmitToTable(action, key, value);
   batch_.push_back({action, std::string(key), std::string(value)});
   batch_bytes_ += key.size() + value.size() + kBytesPerOperation;
-  if (batch_bytes_ <= kLargestBatch) return;
+  if (batch_bytes_ > kLargestBatch) SwitchToTables();
+}
+
+void Commit::SwitchToTables() {
+  in_tables_ = true;
   for (const Operation& held : std::exchange(batch_, {})) {
     EmitToTable(held.action, held.key, held.value);
   }
 }
 
 void Commit::EmitToTable(Action action, std::string_view key, std::string_view value) {
-  std::unique_ptr<TableWriter>& table = streams_[key[0]].table;
-  if (!table) {
-    table_paths_.push_back(fmt::format("{}/{}.sst", folder_, RandomName()));
-    table = std::make_unique<TableWriter>(table_paths_.back());
+  Stream& stream = streams_[key[0]];
+  if (!stream.table) {
+    stream.file = files_.size();
+    files_.push_back({fmt::format("{}/{}.sst", folder_, RandomName())});
+    stream.table = std::make_unique<TableWriter>(files_.back().path);
   }
-  table->Add(action, key, value);
-  if (table->size() >= kLargestTable) std::exchange(table, nullptr)->Finish();
+  stream.table->Add(action, key, value);
+  if (stream.table->size() >= kLargestTable) FinishTable(stream);
+}
+
+void Commit::FinishTable(Stream& stream) {
+  if (stream.table) files_[stream.file].checksum = std::exchange(stream.table, nullptr)->Finish();
+}
+
+void Commit::FinishTables() {
+  for (auto& [area, stream] : streams_) DeleteBelow(stream, "\xff");
+  for (auto& [area, stream] : streams_) FinishTable(stream);
+}
+
+std::unique_ptr<Commit> Commit::SplitOff(std::string_view first) {
+  auto part = std::make_unique<Commit>(state_, folder_, discard_);
+  part->in_tables_ = true;
+  Stream& stream = streams_[first[0]];
+  DeleteBelow(stream, {});
+  const auto end = std::partition_point(stream.deletes.begin(), stream.deletes.end(),
+                                        [&](const std::string& key) { return key >= first; });
+  part->streams_[first[0]].deletes.assign(stream.deletes.begin(), end);
+  stream.deletes.erase(stream.deletes.begin(), end);
+  return part;
+}
+
+void Commit::Join(Commit& part) {
+  SwitchToTables();
+  for (const TableFile& file : std::exchange(part.files_, {})) files_.push_back(file);
+  for (const Axis axis : kAxes) {
+    for (const Number number : part.touched_.On(axis)) Touch(axis, number);
+  }
 }
 
 bool Commit::Seal() {
@@ -76,15 +110,12 @@ bool Commit::Seal() {
   touched_.Sort();
   Put(WideKey(Area::kLog, state_.revision), Encode(touched_));
   Put(Key(Area::kState), Encode(state_));
-  for (auto& [area, stream] : streams_) DeleteBelow(stream, "\xff");
-  for (auto& [area, stream] : streams_) {
-    if (stream.table) stream.table->Finish();
-  }
+  FinishTables();
   return true;
 }
 
 void Commit::Land(Database& database) const {
-  table_paths_.empty() ? database.Write(batch_) : database.Ingest(table_paths_);
+  in_tables_ ? database.Ingest(files_) : database.Write(batch_);
 }
 
 }  // namespace rankfold

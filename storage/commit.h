@@ -33,6 +33,13 @@ class Commit {
   void Put(std::string_view key, std::string_view value) { Add(Action::kPut, key, value); }
   void Merge(std::string_view key, std::string_view parts) { Add(Action::kMerge, key, parts); }
 
+  // Hands the keys of an area from `first` on, with their deletes, to a part that another thread
+  // can fill. Call it before the first Put or Merge of the area, and from the last part down.
+  std::unique_ptr<Commit> SplitOff(std::string_view first);
+  // For a part, after its last key.
+  void FinishTables();
+  void Join(Commit& part);
+
   // Adds the state and the log record, and finishes the files. False if there is nothing to land.
   bool Seal();
   void Land(Database& database) const;
@@ -42,11 +49,14 @@ class Commit {
     std::vector<std::string> deletes;  // yet to be written; once `started`, the lowest is last
     bool started = false;
     std::unique_ptr<TableWriter> table;
+    size_t file = 0;  // the table's, in files_
   };
   void Add(Action action, std::string_view key, std::string_view value);
   void DeleteBelow(Stream& stream, std::string_view key);
   void Emit(Action action, std::string_view key, std::string_view value);
+  void SwitchToTables();
   void EmitToTable(Action action, std::string_view key, std::string_view value);
+  void FinishTable(Stream& stream);
 
   StoreState state_;
   std::string state_before_;
@@ -56,7 +66,8 @@ class Commit {
   std::map<char, Stream> streams_;
   std::vector<Operation> batch_;
   size_t batch_bytes_ = 0;
-  std::vector<std::string> table_paths_;
+  bool in_tables_ = false;
+  std::vector<TableFile> files_;
 };
 
 }  // namespace rankfold

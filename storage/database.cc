@@ -128,10 +128,12 @@ void RemoveEmptyLogs(const std::string& folder) {
 }  // namespace
 
 TableWriter::TableWriter(const std::string& path)
-    : path_(path),
-      files_(std::make_unique<GuardedFiles>()),
-      writer_(std::make_unique<rocksdb::SstFileWriter>(rocksdb::EnvOptions(), StoreOptions(*files_),
-                                                       nullptr, /*invalidate_page_cache=*/false)) {
+    : path_(path), files_(std::make_unique<GuardedFiles>()) {
+  rocksdb::EnvOptions options;
+  // The disk then works while the table is made, and the last sync has little to wait for.
+  options.bytes_per_sync = 2 << 20;
+  writer_ = std::make_unique<rocksdb::SstFileWriter>(options, StoreOptions(*files_), nullptr,
+                                                     /*invalidate_page_cache=*/false);
   RequireWritten(writer_->Open(path), *files_, path_);
 }
 
@@ -146,7 +148,11 @@ void TableWriter::Add(Action action, std::string_view key, std::string_view valu
 
 uint64_t TableWriter::size() const { return writer_->FileSize(); }
 
-void TableWriter::Finish() { RequireWritten(writer_->Finish(), *files_, path_); }
+std::string TableWriter::Finish() {
+  rocksdb::ExternalSstFileInfo info;
+  RequireWritten(writer_->Finish(&info), *files_, path_);
+  return info.file_checksum;
+}
 
 Database::Database(std::string folder, Mode mode)
     : folder_(std::move(folder)), mode_(mode), files_(std::make_unique<GuardedFiles>()) {
@@ -194,13 +200,20 @@ void Database::Write(std::span<const Operation> operations) {
 
 void Database::SyncLog() { RequireWritten(db_->SyncWAL(), *files_, folder_); }
 
-void Database::Ingest(const std::vector<std::string>& paths) {
+void Database::Ingest(std::span<const TableFile> tables) {
   Flush();
-  rocksdb::IngestExternalFileOptions options;
-  options.move_files = true;
-  options.write_global_seqno = false;
+  rocksdb::IngestExternalFileArg files{.column_family = db_->DefaultColumnFamily()};
+  for (const TableFile& table : tables) {
+    files.external_files.push_back(table.path);
+    files.files_checksums.push_back(table.checksum);
+    files.files_checksum_func_names.emplace_back(rocksdb::kStandardDbFileChecksumFuncName);
+  }
+  files.options.move_files = true;
+  files.options.write_global_seqno = false;
+  // The checksums are of what was meant to be written, so `check` still finds what was not.
+  files.options.verify_file_checksum = false;
   try {
-    RequireWritten(db_->IngestExternalFile(paths, options), *files_, folder_);
+    RequireWritten(db_->IngestExternalFiles({files}), *files_, folder_);
   } catch (const Error& error) {
     // What failed may be the sync of a manifest that already names the tables.
     throw Error("{}; the change may or may not be stored", error.what());

@@ -32,6 +32,11 @@ struct Operation {
   std::string value;
 };
 
+struct TableFile {
+  std::string path;
+  std::string checksum;  // once it is finished
+};
+
 // Writes operations, in the rising order of their keys, to a file for Database::Ingest.
 class TableWriter {
  public:
@@ -40,7 +45,8 @@ class TableWriter {
 
   void Add(Action action, std::string_view key, std::string_view value);
   uint64_t size() const;
-  void Finish();
+  // Returns the file's checksum.
+  std::string Finish();
 
  private:
   std::string path_;
@@ -68,7 +74,7 @@ class Database {
   void Write(std::span<const Operation> operations);
   void SyncLog();
   // Takes over table files whose keys do not overlap: all or none, and durably.
-  void Ingest(const std::vector<std::string>& paths);
+  void Ingest(std::span<const TableFile> tables);
 
   // Empties the write-ahead log, which every reader would otherwise have to replay.
   void Flush();

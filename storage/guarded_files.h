@@ -71,6 +71,9 @@ class GuardedFiles {
     Status Sync(Options options, Debug debug) override {
       return guard_.Hide([&] { return target()->Sync(options, debug); });
     }
+    Status RangeSync(uint64_t offset, uint64_t size, Options options, Debug debug) override {
+      return guard_.Hide([&] { return target()->RangeSync(offset, size, options, debug); });
+    }
     Status Fsync(Options options, Debug debug) override { return Sync(options, debug); }
     Status Close(Options options, Debug debug) override {
       return guard_.Hide([&] { return target()->Close(options, debug); });

@@ -1,5 +1,8 @@
 #include "storage/id_table.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -9,24 +12,33 @@
 namespace rankfold {
 namespace {
 
+constexpr size_t kGroup = 128;
+
 // The top byte of a key is 1 more than the length of a short id, whose bytes fill the rest.
 constexpr size_t kLongestShortId = 7;
 constexpr uint64_t kHashedKey = uint64_t{0xff} << 56;
 
-// `readable` bytes may be read at the start of the id.
-inline uint64_t KeyOfId(std::string_view id, size_t readable) {
-  if (id.size() > kLongestShortId) return Checksum(id) | kHashedKey;
+// With `padded`, eight bytes may be read at the start of the id.
+inline uint64_t KeyOfId(std::string_view id, bool padded) {
+  if (id.size() > kLongestShortId) return XXH3_64bits(id.data(), id.size()) | kHashedKey;
   uint64_t bytes = 0;
-  if (readable >= sizeof(bytes)) {
+  if (padded) {
     bytes = LoadNumber<uint64_t>(id.data()) & ((uint64_t{1} << (8 * id.size())) - 1);
-  } else if (id.size() >= 4) {
-    const size_t rest = id.size() - 4;
-    bytes = LoadNumber<uint32_t>(id.data()) | uint64_t{LoadNumber<uint32_t>(&id[rest])}
-                                                  << (8 * rest);
   } else {
-    for (size_t i = id.size(); i-- > 0;) bytes = bytes << 8 | static_cast<uint8_t>(id[i]);
+    id.copy(reinterpret_cast<char*>(&bytes), id.size());
   }
   return bytes | uint64_t{id.size() + 1} << 56;
+}
+
+// For ids of eight bytes or more.
+inline bool SameLongId(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  const auto difference = [&](size_t at) {
+    return LoadNumber<uint64_t>(&a[at]) ^ LoadNumber<uint64_t>(&b[at]);
+  };
+  uint64_t differences = difference(a.size() - 8);
+  for (size_t at = 0; at + 8 < a.size(); at += 8) differences |= difference(at);
+  return differences == 0;
 }
 
 }  // namespace
@@ -40,14 +52,15 @@ inline size_t IdTable::Home(uint64_t key) const {
 inline uint32_t IdTable::Probe(uint64_t key, std::string_view id) {
   for (size_t i = Home(key);; i = (i + 1) & (slots_.size() - 1)) {
     const Slot& slot = slots_[i];
-    if (slot.key == key && (key < kHashedKey || ids_[slot.index] == id)) return slot.index;
+    if (slot.key == key && (key < kHashedKey || SameLongId(ids_[slot.index], id)))
+      return slot.index;
     if (slot.key == 0) return Insert(i, key, id);
   }
 }
 
-uint32_t IdTable::Insert(size_t slot, uint64_t key, std::string_view id) {
+[[gnu::noinline]] uint32_t IdTable::Insert(size_t slot, uint64_t key, std::string_view id) {
   const auto index = static_cast<uint32_t>(ids_.size());
-  slots_[slot] = {key, index};
+  slots_[slot] = {key, index, static_cast<uint32_t>(ids_.bytes().size())};
   ids_.Add(id);
   if (3 * ids_.size() > slots_.size()) {
     for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
@@ -60,22 +73,48 @@ uint32_t IdTable::Insert(size_t slot, uint64_t key, std::string_view id) {
   return index;
 }
 
-uint32_t IdTable::Intern(std::string_view id) { return Probe(KeyOfId(id, id.size()), id); }
+uint32_t IdTable::Intern(std::string_view id) { return Probe(KeyOfId(id, false), id); }
+
+// Each step fetches from memory, side by side, what the next will need. The commonest case, an id
+// that lies in its home slot or the next, takes no branch.
+[[gnu::flatten]] void IdTable::InternGroup(const Strings& ids, size_t first,
+                                           std::span<uint32_t> indices) {
+  std::array<uint64_t, kGroup> keys;
+  std::array<const Slot*, kGroup> slots;
+  uint64_t any = 0;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    any |= keys[i] = KeyOfId(ids[first + i], true);
+    __builtin_prefetch(slots[i] = &slots_[Home(keys[i])]);
+  }
+  std::array<uint8_t, kGroup> missed;
+  size_t misses = 0;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    slots[i] += slots[i]->key != keys[i] && slots[i] != &slots_.back() ? 1 : 0;
+    indices[i] = slots[i]->index;
+    missed[misses] = i;
+    misses += slots[i]->key != keys[i] ? 1 : 0;
+  }
+  if (any >= kHashedKey && misses < indices.size()) {
+    for (size_t i = 0; i < indices.size(); ++i) {
+      __builtin_prefetch(&ids_.ends()[indices[i]]);
+      __builtin_prefetch(ids_.bytes().data() + slots[i]->offset);
+    }
+    misses = 0;
+    for (size_t i = 0; i < indices.size(); ++i) {
+      const bool found = slots[i]->key == keys[i] &&
+                         (keys[i] < kHashedKey || SameLongId(ids_[indices[i]], ids[first + i]));
+      if (!found) missed[misses++] = i;
+    }
+  }
+  for (const size_t i : std::span(missed).first(misses))
+    indices[i] = Probe(keys[i], ids[first + i]);
+}
 
 void IdTable::InternAll(const Strings& ids, std::vector<uint32_t>& indices) {
   indices.resize(ids.size());
-  if (ids.empty()) return;
-  const char* const end = ids[ids.size() - 1].data() + ids[ids.size() - 1].size();
-  // The slots of a group are fetched from memory side by side.
-  std::array<uint64_t, 32> keys{};
-  for (size_t first = 0; first < ids.size(); first += keys.size()) {
-    const size_t count = std::min(keys.size(), ids.size() - first);
-    for (size_t i = 0; i < count; ++i) {
-      const std::string_view id = ids[first + i];
-      keys[i] = KeyOfId(id, end - id.data());
-      __builtin_prefetch(&slots_[Home(keys[i])]);
-    }
-    for (size_t i = 0; i < count; ++i) indices[first + i] = Probe(keys[i], ids[first + i]);
+  for (size_t first = 0; first < ids.size(); first += kGroup) {
+    InternGroup(ids, first,
+                std::span(indices).subspan(first, std::min(kGroup, ids.size() - first)));
   }
 }
 

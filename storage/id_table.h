@@ -26,8 +26,10 @@ class IdTable {
   struct Slot {
     uint64_t key = 0;  // 0 if free
     uint32_t index = 0;
+    uint32_t offset = 0;  // of the id's bytes, to prefetch them
   };
   size_t Home(uint64_t key) const;
+  void InternGroup(const Strings& ids, size_t first, std::span<uint32_t> indices);
   uint32_t Probe(uint64_t key, std::string_view id);
   uint32_t Insert(size_t slot, uint64_t key, std::string_view id);
 

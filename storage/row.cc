@@ -22,12 +22,21 @@ constexpr uint8_t kDoubleValues = 6;
 constexpr uint8_t kValueBits = 6;
 constexpr uint8_t kHasTimes = 8;
 
-uint8_t NarrowestValues(double value) {
-  if (value == 1) return 0;
-  if (value >= 0 && value <= 255 && value == static_cast<int>(value)) return kByteValues;
-  const bool is_float =
-      std::abs(value) <= std::numeric_limits<float>::max() && value == static_cast<float>(value);
-  return is_float ? kFloatValues : kDoubleValues;
+uint8_t NarrowestValues(std::span<const Entry> entries) {
+  const auto all = [&](auto fits) {
+    return std::all_of(entries.begin(), entries.end(),
+                       [&](const Entry& entry) { return fits(entry.value); });
+  };
+  if (all([](double value) {
+        return value >= 0 && value <= 255 && value == static_cast<int>(value);
+      })) {
+    return kByteValues;
+  }
+  const auto is_float = [](double value) {
+    return std::abs(value) <= std::numeric_limits<float>::max() &&
+           value == static_cast<float>(value);
+  };
+  return all(is_float) ? kFloatValues : kDoubleValues;
 }
 
 template <class Stored, auto member>
@@ -43,28 +52,10 @@ void PackMember(std::span<const Entry> entries, std::string& packed) {
 }
 
 template <class Stored, auto member>
-void UnpackMember(std::string_view bytes, std::span<Entry> entries) {
+void UnpackMember(const char* bytes, size_t first, std::span<Entry> entries) {
   for (size_t i = 0; i < entries.size(); ++i) {
-    entries[i].*member = LoadNumber<Stored>(bytes.data() + i * sizeof(Stored));
+    entries[i].*member = LoadNumber<Stored>(bytes + (first + i) * sizeof(Stored));
   }
-}
-
-// Appends the entries of the part whose first byte was just read.
-void UnpackPart(ByteReader& reader, std::vector<Entry>& entries) {
-  const auto layout = reader.TakeNumber<uint8_t>();
-  const size_t count = reader.TakeNumber<uint32_t>();
-  const bool wide = (layout & kWideColumns) != 0;
-  const std::string_view columns = reader.Take(count * (wide ? 4 : 2));
-  entries.resize(entries.size() + count);
-  const std::span<Entry> part = std::span(entries).last(count);
-  wide ? UnpackMember<uint32_t, &Entry::column>(columns, part)
-       : UnpackMember<uint16_t, &Entry::column>(columns, part);
-  const int values = layout & kValueBits;
-  if (values == 0) std::for_each(part.begin(), part.end(), [](Entry& entry) { entry.value = 1; });
-  if (values == kByteValues) UnpackMember<uint8_t, &Entry::value>(reader.Take(count), part);
-  if (values == kFloatValues) UnpackMember<float, &Entry::value>(reader.Take(count * 4), part);
-  if (values == kDoubleValues) UnpackMember<double, &Entry::value>(reader.Take(count * 8), part);
-  if ((layout & kHasTimes) != 0) UnpackMember<Time, &Entry::time>(reader.Take(count * 8), part);
 }
 
 // Stored values stay finite.
@@ -92,12 +83,16 @@ bool KeepsTimesApart(Rule rule) {
 }  // namespace
 
 void PackPart(Rule rule, std::span<const Entry> entries, std::string& packed) {
-  uint8_t layout = 0;
-  uint8_t values = 0;
+  Number columns = 0;
+  uint64_t time_bits = 0;
+  uint64_t value_bits = 0;
   for (const Entry& entry : entries) {
-    layout |= (entry.column > 0xffff ? kWideColumns : 0) | (entry.time != kNoTime ? kHasTimes : 0);
-    values = std::max(values, NarrowestValues(entry.value));
+    columns |= entry.column;
+    time_bits |= static_cast<uint64_t>(entry.time ^ kNoTime);
+    value_bits |= std::bit_cast<uint64_t>(entry.value) ^ std::bit_cast<uint64_t>(1.0);
   }
+  const uint8_t layout = (columns > 0xffff ? kWideColumns : 0) | (time_bits != 0 ? kHasTimes : 0);
+  const uint8_t values = value_bits == 0 ? 0 : NarrowestValues(entries);
   AppendNumber(packed, rule);
   AppendNumber(packed, static_cast<uint8_t>(layout | values));
   AppendNumber(packed, static_cast<uint32_t>(entries.size()));
@@ -109,8 +104,26 @@ void PackPart(Rule rule, std::span<const Entry> entries, std::string& packed) {
   if ((layout & kHasTimes) != 0) PackMember<Time, &Entry::time>(entries, packed);
 }
 
-void ContinueSource(std::string& packed, size_t offset) {
-  packed[offset] = static_cast<char>(packed[offset] | kContinuesSource);
+PackedPart::PackedPart(ByteReader& reader)
+    : layout_(reader.TakeNumber<uint8_t>()), size_(reader.TakeNumber<uint32_t>()) {
+  constexpr std::array<size_t, 4> kValueBytes = {0, 1, 4, 8};
+  columns_ = reader.Take(size_ * ((layout_ & kWideColumns) != 0 ? 4 : 2)).data();
+  values_ = reader.Take(size_ * kValueBytes[(layout_ & kValueBits) / 2]).data();
+  times_ = reader.Take(size_ * ((layout_ & kHasTimes) != 0 ? 8 : 0)).data();
+}
+
+void PackedPart::Unpack(size_t first, std::span<Entry> entries) const {
+  const auto start = [&]<class Stored>(Stored /*type*/) {
+    for (size_t i = 0; i < entries.size(); ++i) {
+      entries[i] = {LoadNumber<Stored>(columns_ + (first + i) * sizeof(Stored)), 1, kNoTime};
+    }
+  };
+  (layout_ & kWideColumns) != 0 ? start(uint32_t{}) : start(uint16_t{});
+  const int values = layout_ & kValueBits;
+  if (values == kByteValues) UnpackMember<uint8_t, &Entry::value>(values_, first, entries);
+  if (values == kFloatValues) UnpackMember<float, &Entry::value>(values_, first, entries);
+  if (values == kDoubleValues) UnpackMember<double, &Entry::value>(values_, first, entries);
+  if ((layout_ & kHasTimes) != 0) UnpackMember<Time, &Entry::time>(times_, first, entries);
 }
 
 void RowCombiner::Combine(std::string_view packed, std::vector<Entry>& entries) {
@@ -118,16 +131,35 @@ void RowCombiner::Combine(std::string_view packed, std::vector<Entry>& entries) 
   sources_.clear();
   for (ByteReader reader(packed); !reader.done();) {
     const auto head = reader.TakeNumber<uint8_t>();
-    UnpackPart(reader, entries);
+    const PackedPart part(reader);
+    entries.resize(entries.size() + part.size());
+    part.Unpack(0, std::span(entries).last(part.size()));
     if (static_cast<Rule>(head) == Rule::kCombined && reader.done()) return;
     if ((head & kContinuesSource) == 0 || sources_.empty()) {
       sources_.push_back({.rule = static_cast<Rule>(head & ~kContinuesSource)});
     }
     sources_.back().end = entries.size();
   }
-  if (sources_.empty()) return;
-  given_ = entries;
+  if (!sources_.empty()) Resolve(entries);
+}
 
+void RowCombiner::Combine(std::span<const RowSource> sources, std::vector<Entry>& entries) {
+  sources_.assign(sources.begin(), sources.end());
+  Resolve(entries);
+}
+
+void RowCombiner::Resolve(std::vector<Entry>& entries) {
+  const auto falls = [](const Entry& a, const Entry& b) { return a.column >= b.column; };
+  if (std::adjacent_find(entries.begin(), entries.end(), falls) != entries.end()) {
+    MergeColumns(entries);
+  }
+  if (sources_.back().rule == Rule::kCell) {
+    std::erase_if(entries, [](const Entry& entry) { return entry.value == 0; });
+  }
+}
+
+void RowCombiner::MergeColumns(std::vector<Entry>& entries) {
+  given_ = entries;
   keys_.resize(given_.size());
   for (size_t i = 0; i < keys_.size(); ++i) keys_[i] = SortKey(given_[i].column, i);
   SortKeys(keys_, scratch_);
@@ -142,14 +174,12 @@ void RowCombiner::Combine(std::string_view packed, std::vector<Entry>& entries) 
     }
   }
   entries.resize(out - entries.data());
-  if (sources_.back().rule == Rule::kCell) {
-    std::erase_if(entries, [](const Entry& entry) { return entry.value == 0; });
-  }
 }
 
-const RowCombiner::Source& RowCombiner::SourceOf(uint64_t key) const {
-  return *std::partition_point(sources_.begin(), sources_.end(),
-                               [&](const Source& source) { return source.end <= PositionOf(key); });
+const RowSource& RowCombiner::SourceOf(uint64_t key) const {
+  return *std::partition_point(sources_.begin(), sources_.end(), [&](const RowSource& source) {
+    return source.end <= PositionOf(key);
+  });
 }
 
 // Orders the events of one column by time, and keeps of each time and value as many as the file
@@ -192,10 +222,10 @@ Entry* RowCombiner::Fold(std::span<uint64_t> keys, Entry* out) {
       return std::pair(given_[PositionOf(a)].time, a) < std::pair(given_[PositionOf(b)].time, b);
     });
   }
-  const Source* last = nullptr;  // to have changed out[-1]
+  const RowSource* last = nullptr;  // to have changed out[-1]
   for (const uint64_t key : keys) {
     const Entry& newer = given_[PositionOf(key)];
-    const Source& source = SourceOf(key);
+    const RowSource& source = SourceOf(key);
     if (last == nullptr || (by_time && newer.time != out[-1].time)) {
       *out++ = newer;
       last = &source;

@@ -14,6 +14,8 @@
 
 namespace rankfold {
 
+class ByteReader;
+
 struct Entry {
   Number column = 0;
   double value = 0;
@@ -45,29 +47,51 @@ struct Meetings {
 
 // Appends one part, as narrow as holds the entries exactly.
 void PackPart(Rule rule, std::span<const Entry> entries, std::string& packed);
-// Marks the part at `offset` as coming from the same source as the part before it.
-void ContinueSource(std::string& packed, size_t offset);
+
+// One part, which can be unpacked a piece at a time.
+class PackedPart {
+ public:
+  // Takes the part off `reader`, which has just given its first byte.
+  explicit PackedPart(ByteReader& reader);
+
+  size_t size() const { return size_; }
+  // Overwrites `entries` with those from `first` on.
+  void Unpack(size_t first, std::span<Entry> entries) const;
+
+ private:
+  uint8_t layout_;
+  size_t size_;
+  const char* columns_;
+  const char* values_;
+  const char* times_;
+};
+
+// Those of a row's entries that came from one file or request.
+struct RowSource {
+  Rule rule;
+  size_t end = 0;  // among the entries
+};
 
 // Keeps its buffers from row to row. For one thread at a time.
 class RowCombiner {
  public:
   // Sets `entries` to what the parts come to, ordered by column and then by time.
   void Combine(std::string_view packed, std::vector<Entry>& entries);
+  // The same in place, for entries that were never packed.
+  void Combine(std::span<const RowSource> sources, std::vector<Entry>& entries);
 
   // Over all calls.
   const Meetings& meetings() const { return meetings_; }
 
  private:
-  struct Source {
-    Rule rule;
-    size_t end = 0;  // in given_
-  };
-  const Source& SourceOf(uint64_t key) const;
+  void Resolve(std::vector<Entry>& entries);
+  void MergeColumns(std::vector<Entry>& entries);
+  const RowSource& SourceOf(uint64_t key) const;
   std::span<uint64_t> DropOverlap(std::span<uint64_t> keys);
   Entry* Fold(std::span<uint64_t> keys, Entry* out);
 
   std::vector<Entry> given_;
-  std::vector<Source> sources_;
+  std::vector<RowSource> sources_;
   std::vector<uint64_t> keys_, scratch_;
   Meetings meetings_;
 };

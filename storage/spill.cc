@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "storage/bytes.h"
 
@@ -11,7 +12,25 @@ namespace {
 
 constexpr size_t kTailBytes = 1 << 20;
 constexpr size_t kEntriesPerRun = 1 << 20;
-constexpr size_t kBytesPerMark = 4096;
+constexpr size_t kEntriesPerBlock = 512;
+
+// A block is a list of these, and then all its entries as one part.
+struct RowEnd {
+  Number row;
+  uint32_t end;  // among the entries
+};
+
+void AppendRowEnds(std::span<const uint64_t> keys, std::string& block) {
+  std::array<RowEnd, kEntriesPerBlock> ends;
+  size_t last = 0;
+  Number previous = NumberOf(keys[0]);
+  for (uint32_t i = 0; i < keys.size(); ++i) {
+    const Number row = NumberOf(keys[i]);
+    last += row != std::exchange(previous, row) ? 1 : 0;
+    ends[last] = {row, i + 1};
+  }
+  AppendString(block, {reinterpret_cast<const char*>(ends.data()), (last + 1) * sizeof(RowEnd)});
+}
 
 }  // namespace
 
@@ -31,128 +50,157 @@ void Spill::Read(uint64_t offset, size_t size, std::string& out) const {
 }
 
 void EntrySorter::BeginSource(Rule rule) {
-  SpillRun();
+  SpillAll();
   ++source_;
   rule_ = rule;
 }
 
 void EntrySorter::DropSource() {
-  SpillRun();
+  SpillAll();
   std::erase_if(runs_, [&](const Run& run) { return run.source == source_; });
 }
 
 void EntrySorter::Add(std::span<const Number> rows, std::span<const Number> columns,
                       std::span<const double> values, std::span<const Time> times) {
-  const size_t start = keys_.size();
-  keys_.resize(start + rows.size());
-  for (size_t i = 0; i < rows.size(); ++i) keys_[start + i] = SortKey(rows[i], start + i);
-  columns_.insert(columns_.end(), columns.begin(), columns.end());
+  Unsorted& run = gathering_;
+  const size_t start = run.keys.size();
+  run.keys.resize(start + rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) run.keys[start + i] = SortKey(rows[i], start + i);
+  run.columns.insert(run.columns.end(), columns.begin(), columns.end());
   if (std::any_of(values.begin(), values.end(), [](double value) { return value != 1; })) {
-    values_.resize(start, 1);
-    values_.insert(values_.end(), values.begin(), values.end());
+    run.values.resize(start, 1);
+    run.values.insert(run.values.end(), values.begin(), values.end());
   }
   if (!times.empty()) {
-    times_.resize(start, kNoTime);
-    times_.insert(times_.end(), times.begin(), times.end());
+    run.times.resize(start, kNoTime);
+    run.times.insert(run.times.end(), times.begin(), times.end());
   }
-  if (keys_.size() >= kEntriesPerRun) SpillRun();
+  if (run.keys.size() < kEntriesPerRun) return;
+  if (threads_ == 1) return SpillRun(run);
+  if (spilled_.valid()) spilled_.get();
+  std::swap(gathering_, spilling_);
+  spilled_ = std::async(std::launch::async, [this] { SpillRun(spilling_); });
 }
 
-void EntrySorter::SpillRun() {
-  if (keys_.empty()) return;
-  SortKeys(keys_, scratch_);
-  Run& run = runs_.emplace_back(Run{source_});
-  std::vector<Entry> entries;
-  std::string record;  // the row, the size of its part, and the part
-  for (size_t begin = 0, end = 0; begin < keys_.size(); begin = end) {
-    const Number row = NumberOf(keys_[begin]);
-    while (end < keys_.size() && NumberOf(keys_[end]) == row) ++end;
-    entries.resize(end - begin);
-    for (size_t i = begin; i < end; ++i) {
-      const uint32_t at = PositionOf(keys_[i]);
-      entries[i - begin] = {columns_[at], at < values_.size() ? values_[at] : 1,
-                            at < times_.size() ? times_[at] : kNoTime};
+void EntrySorter::SpillAll() {
+  if (spilled_.valid()) spilled_.get();
+  SpillRun(gathering_);
+}
+
+void EntrySorter::SpillRun(Unsorted& entries) {
+  auto& [keys, columns, values, times] = entries;
+  if (keys.empty()) return;
+  SortKeys(keys, scratch_);
+  Run& run = runs_.emplace_back(Run{source_, rule_});
+  std::vector<Entry> sorted;
+  std::string block;
+  for (size_t first = 0; first < keys.size(); first += kEntriesPerBlock) {
+    sorted.resize(std::min(kEntriesPerBlock, keys.size() - first));
+    for (size_t i = 0; i < sorted.size(); ++i) {
+      const uint32_t at = PositionOf(keys[first + i]);
+      sorted[i] = {columns[at], at < values.size() ? values[at] : 1,
+                   at < times.size() ? times[at] : kNoTime};
     }
-    record.resize(2 * sizeof(uint32_t));
-    PackPart(rule_, entries, record);
-    const std::array head = {row, static_cast<uint32_t>(record.size() - 2 * sizeof(uint32_t))};
-    std::memcpy(record.data(), head.data(), sizeof(head));
-    if (run.marks.empty() || spill_.size() - run.marks.back().offset >= kBytesPerMark) {
-      run.marks.push_back({row, spill_.size()});
-    }
-    spill_.Append(record);
+    block.clear();
+    AppendRowEnds(std::span(keys).subspan(first, sorted.size()), block);
+    PackPart(rule_, sorted, block);
+    run.blocks.push_back({NumberOf(keys[first]), spill_.size()});
+    spill_.Append(block);
   }
   run.end = spill_.size();
-  keys_.clear();
-  columns_.clear();
-  values_.clear();
-  times_.clear();
+  keys.clear();
+  columns.clear();
+  values.clear();
+  times.clear();
 }
 
 std::vector<Number> EntrySorter::Finish(size_t range_bytes) {
-  SpillRun();
-  std::vector<std::pair<Number, uint64_t>> stretches;  // the first row of each, and its size
+  SpillAll();
+  std::vector<std::pair<Number, uint64_t>> blocks;  // the first row of each, and its size
   for (const Run& run : runs_) {
-    for (size_t i = 0; i < run.marks.size(); ++i) {
-      const uint64_t end = i + 1 < run.marks.size() ? run.marks[i + 1].offset : run.end;
-      stretches.emplace_back(run.marks[i].row, end - run.marks[i].offset);
+    for (size_t i = 0; i < run.blocks.size(); ++i) {
+      const uint64_t end = i + 1 < run.blocks.size() ? run.blocks[i + 1].offset : run.end;
+      blocks.emplace_back(run.blocks[i].first_row, end - run.blocks[i].offset);
     }
   }
-  std::sort(stretches.begin(), stretches.end());
-  // A range reads up to a stretch too much from each run, so it grows with their number.
-  const uint64_t limit = std::max(range_bytes, 4 * kBytesPerMark * runs_.size());
+  std::sort(blocks.begin(), blocks.end());
   std::vector<Number> bounds = {0};
   uint64_t bytes = 0;
-  for (const auto& [row, size] : stretches) {
-    if (bytes >= limit && row > bounds.back()) {
+  size_t count = 0;
+  for (const auto& [row, size] : blocks) {
+    // A range reads up to a block too much from each run, so it grows with their number.
+    if (bytes >= range_bytes && count >= 4 * runs_.size() && row > bounds.back()) {
       bounds.push_back(row);
-      bytes = 0;
+      bytes = count = 0;
     }
     bytes += size;
+    ++count;
   }
   bounds.push_back(std::numeric_limits<Number>::max());
   return bounds;
 }
 
-void EntrySorter::Read(Number first, Number end,
-                       const std::function<void(Number, std::string_view)>& visit) const {
-  struct Part {
-    std::string_view bytes;
-    int source;
+// Those that may hold a row from `first` up to `end`.
+std::string EntrySorter::ReadBlocks(const Run& run, Number first, Number end) const {
+  const auto starting_from = [&](Number row) {
+    return std::partition_point(run.blocks.begin(), run.blocks.end(),
+                                [&](const Block& block) { return block.first_row < row; });
+  };
+  auto from = starting_from(first);
+  if (from != run.blocks.begin()) --from;
+  const auto to = starting_from(end);
+  std::string bytes;
+  spill_.Read(from->offset, (to == run.blocks.end() ? run.end : to->offset) - from->offset, bytes);
+  return bytes;
+}
+
+void EntrySorter::Read(Number first, Number end, const RowVisitor& visit) const {
+  // The entries of one row in one block.
+  struct Piece {
+    uint32_t part;
+    uint16_t begin, end;
   };
   std::vector<std::string> buffers(runs_.size());
-  std::vector<Part> parts;
+  std::vector<std::pair<PackedPart, const Run*>> parts;
+  std::vector<Piece> pieces;
   std::vector<uint64_t> keys;
   for (size_t i = 0; i < runs_.size(); ++i) {
-    const std::vector<Mark>& marks = runs_[i].marks;
-    auto from = std::partition_point(marks.begin(), marks.end(),
-                                     [&](const Mark& mark) { return mark.row <= first; });
-    if (from != marks.begin()) --from;
-    const auto to =
-        std::partition_point(from, marks.end(), [&](const Mark& mark) { return mark.row < end; });
-    const uint64_t stop = to == marks.end() ? runs_[i].end : to->offset;
-    spill_.Read(from->offset, stop - from->offset, buffers[i]);
+    buffers[i] = ReadBlocks(runs_[i], first, end);
     for (ByteReader reader(buffers[i]); !reader.done();) {
-      const auto row = reader.TakeNumber<Number>();
-      const std::string_view bytes = reader.TakeString();
-      if (row < first || row >= end) continue;
-      keys.push_back(SortKey(row - first, parts.size()));
-      parts.push_back({bytes, runs_[i].source});
+      uint16_t begin = 0;
+      for (ByteReader ends(reader.TakeString()); !ends.done();) {
+        const auto next = ends.TakeNumber<RowEnd>();
+        const Piece piece = {static_cast<uint32_t>(parts.size()), begin,
+                             static_cast<uint16_t>(next.end)};
+        begin = piece.end;
+        if (next.row < first || next.row >= end) continue;
+        keys.push_back(SortKey(next.row - first, pieces.size()));
+        pieces.push_back(piece);
+      }
+      reader.TakeNumber<Rule>();
+      parts.emplace_back(PackedPart(reader), &runs_[i]);
     }
   }
   std::vector<uint64_t> scratch;
   SortKeys(keys, scratch);
-  std::string packed;
+  std::vector<RowSource> sources;
+  std::vector<Entry> entries;
+  int source = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
-    const Part& part = parts[PositionOf(keys[i])];
-    const size_t offset = packed.size();
-    packed.append(part.bytes);
-    if (offset > 0 && parts[PositionOf(keys[i - 1])].source == part.source) {
-      ContinueSource(packed, offset);
+    const Piece& piece = pieces[PositionOf(keys[i])];
+    const auto& [part, run] = parts[piece.part];
+    if (std::exchange(source, run->source) != run->source || sources.empty()) {
+      sources.push_back({run->rule, sources.empty() ? 0 : sources.back().end});
     }
+    const size_t count = piece.end - piece.begin;
+    size_t& size = sources.back().end;
+    if (size + count > entries.size()) entries.resize(size + count + 64);
+    part.Unpack(piece.begin, std::span(entries).subspan(size, count));
+    size += count;
     if (i + 1 < keys.size() && NumberOf(keys[i + 1]) == NumberOf(keys[i])) continue;
-    visit(first + NumberOf(keys[i]), packed);
-    packed.clear();
+    entries.resize(size);
+    visit(first + NumberOf(keys[i]), sources, entries);
+    sources.clear();
   }
 }
 

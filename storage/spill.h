@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <optional>
 #include <span>
 #include <string>
@@ -31,11 +32,16 @@ class Spill {
   std::string tail_;
 };
 
-// An external sort of entries by row. Entries gather into runs, each spilled as one packed part for
-// each of its rows; a range of rows is then read back from all runs at once.
+// An external sort of entries by row. Entries gather into runs, each sorted and spilled in packed
+// blocks; a range of rows is then read back from all runs at once.
 class EntrySorter {
  public:
-  explicit EntrySorter(std::string folder) : spill_(std::move(folder)) {}
+  // The entries are oldest first, and the visitor may change them.
+  using RowVisitor = std::function<void(Number row, std::span<const RowSource> sources,
+                                        std::vector<Entry>& entries)>;
+
+  // With more than one thread, a run is spilled while the next is gathered.
+  EntrySorter(std::string folder, int threads) : spill_(std::move(folder)), threads_(threads) {}
 
   // The entries from now on are those of one file or request.
   void BeginSource(Rule rule);
@@ -47,32 +53,39 @@ class EntrySorter {
 
   // Ends the input, and returns the bounds of ranges of rows that each have about `range_bytes`.
   std::vector<Number> Finish(size_t range_bytes);
-  // Gives each row from `first` up to `end` its parts, oldest first. For any number of threads.
-  void Read(Number first, Number end,
-            const std::function<void(Number row, std::string_view parts)>& visit) const;
+  // Visits each row from `first` up to `end`. For any number of threads.
+  void Read(Number first, Number end, const RowVisitor& visit) const;
 
  private:
-  struct Mark {
-    Number row;
+  struct Block {
+    Number first_row;
     uint64_t offset;
   };
   struct Run {
     int source;
-    std::vector<Mark> marks;  // every few kilobytes, from its start
+    Rule rule;
+    std::vector<Block> blocks;
     uint64_t end = 0;
   };
-  void SpillRun();
+  // The last two reach only as far as the last value that is not 1, or time.
+  struct Unsorted {
+    std::vector<uint64_t> keys;
+    std::vector<Number> columns;
+    std::vector<double> values;
+    std::vector<Time> times;
+  };
+  void SpillAll();
+  void SpillRun(Unsorted& entries);
+  std::string ReadBlocks(const Run& run, Number first, Number end) const;
 
   Spill spill_;
+  int threads_;
   std::vector<Run> runs_;
   int source_ = 0;
   Rule rule_ = Rule::kRating;
-  // The run being gathered. The last two reach only as far as the last value that is not 1, or
-  // time.
-  std::vector<uint64_t> keys_, scratch_;
-  std::vector<Number> columns_;
-  std::vector<double> values_;
-  std::vector<Time> times_;
+  Unsorted gathering_, spilling_;
+  std::vector<uint64_t> scratch_;
+  std::future<void> spilled_;  // last, so that it ends before what it uses
 };
 
 }  // namespace rankfold

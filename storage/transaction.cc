@@ -1,6 +1,8 @@
 #include "storage/transaction.h"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "engine/base/error.h"
 #include "engine/base/fields.h"
@@ -8,6 +10,21 @@
 #include "storage/term_counter.h"
 
 namespace rankfold {
+namespace {
+
+// Each makes a table, which every reader opens; and the disk is busy with fewer.
+constexpr int kMostShares = 8;
+
+void PackSources(std::span<const RowSource> sources, std::span<const Entry> entries,
+                 std::string& packed) {
+  size_t begin = 0;
+  for (const RowSource& source : sources) {
+    PackPart(source.rule, entries.subspan(begin, source.end - begin), packed);
+    begin = source.end;
+  }
+}
+
+}  // namespace
 
 Transaction::Transaction(const StoreView& view, Commit& commit, const std::string& name,
                          TransactionOptions options, const Context& context)
@@ -16,7 +33,7 @@ Transaction::Transaction(const StoreView& view, Commit& commit, const std::strin
       options_(std::move(options)),
       context_(context),
       axes_{AxisChanges(view, commit, Axis::kRows), AxisChanges(view, commit, Axis::kColumns)},
-      entries_(commit.folder()) {
+      entries_(commit.folder(), context.threads) {
   SettleKind(name);
 }
 
@@ -107,13 +124,13 @@ void Transaction::Update(const Record& record) {
 TransactionCounts Transaction::Finish() {
   if (options_.kind == Kind::kText) {
     WriteDocuments();
+    WriteLabels();
   } else {
     if (options_.replace) options_.kind ? DropOldEntries() : DropOldCatalogue();
     const RecordCounts items = On(Axis::kColumns).WriteRecords(false, nullptr);
     if (!options_.kind) static_cast<RecordCounts&>(counts_) = items;
-    WriteEntries();
+    WriteEntriesAndLabels();
   }
-  for (const Axis axis : kAxes) On(axis).WriteLabels();
   // A repeat skips a partly timed file, and the others alone would replace the sums they share.
   if (has_partly_timed_file_) files_.merge(timed_files_);
   for (const std::string& key : files_) commit_.Put(key, {});
@@ -181,58 +198,76 @@ void Transaction::WriteDocuments() {
   }
 }
 
-void Transaction::WriteEntries() {
-  struct Range {
-    std::vector<Number> rows;
-    Strings packed;
-    RowCombiner combiner;
-  };
-  const auto combine = [&](Number first, Number end, Range& range) {
-    std::string packed;
-    std::vector<Entry> entries;
-    entries_.Read(first, end, [&](Number row, std::string_view parts) {
-      range.rows.push_back(row);
-      if (options_.blind) return range.packed.Add(parts);
-      packed.clear();
-      if (!options_.replace && !On(Axis::kRows).IsNew(row) && !restated_rows_.Contains(row)) {
-        view_.snapshot().Get(Key(Area::kEntries, row), packed);
-      }
-      range.combiner.Combine(packed.append(parts), entries);
-      packed.clear();
-      PackPart(Rule::kCombined, entries, packed);
-      range.packed.Add(packed);
-    });
-  };
-  const auto write = [&](const Range& range) {
-    for (size_t i = 0; i < range.rows.size(); ++i) {
-      const std::string key = Key(Area::kEntries, range.rows[i]);
-      options_.blind ? commit_.Merge(key, range.packed[i]) : commit_.Put(key, range.packed[i]);
-      if (!On(Axis::kRows).IsNew(range.rows[i])) commit_.Touch(Axis::kRows, range.rows[i]);
-    }
-    const Meetings& meetings = range.combiner.meetings();
-    counts_.repeats += meetings.repeats;
-    counts_.replaced += meetings.replaced;
-    counts_.added += meetings.added;
-    counts_.older += meetings.older;
-  };
+void Transaction::WriteLabels() {
+  for (const Axis axis : kAxes) On(axis).WriteLabels();
+}
 
+void Transaction::WriteRows(Number first, Number end, RowCombiner& combiner, Commit& commit) const {
+  std::string packed;
+  const auto write = [&](Number row, std::span<const RowSource> sources,
+                         std::vector<Entry>& entries) {
+    const std::string key = Key(Area::kEntries, row);
+    const bool is_new = axes_[Side(Axis::kRows)].IsNew(row);
+    if (!is_new) commit.Touch(Axis::kRows, row);
+    packed.clear();
+    if (options_.blind) {
+      PackSources(sources, entries, packed);
+      return commit.Merge(key, packed);
+    }
+    if (!is_new && !options_.replace && !restated_rows_.Contains(row) &&
+        view_.snapshot().Get(key, packed)) {
+      PackSources(sources, entries, packed);
+      combiner.Combine(packed, entries);
+      packed.clear();
+    } else {
+      combiner.Combine(sources, entries);
+    }
+    PackPart(Rule::kCombined, entries, packed);
+    commit.Put(key, packed);
+  };
+  entries_.Read(first, end, write);
+}
+
+// Each thread takes an equal share of the rows, and compresses it into tables of its own.
+void Transaction::WriteEntriesAndLabels() {
   // A few bytes of new entries may bring a long stored row into memory, so those ranges are small.
   const bool reads_rows = !options_.replace && view_.state().next_number[Side(Axis::kRows)] > 0;
   const std::vector<Number> bounds = entries_.Finish(reads_rows ? 16 << 10 : 512 << 10);
-  // One thread writes each wave of ranges while the others combine the next.
-  const size_t count = bounds.size() - 1;
-  const size_t wave_size = 4 * static_cast<size_t>(context_.threads);
-  std::vector<Range> combined;
-  for (size_t first = 0; first < count; first += wave_size) {
-    if (first > 0) context_.Progress("storing", static_cast<double>(first) / count);
-    std::vector<Range> wave(std::min(wave_size, count - first));
-    context_.ParallelFor(wave.size() + 1, 1, [&](size_t task, size_t /*end*/, int /*thread*/) {
-      if (task > 0) return combine(bounds[first + task - 1], bounds[first + task], wave[task - 1]);
-      for (const Range& range : combined) write(range);
-    });
-    combined = std::move(wave);
+  const size_t ranges = bounds.size() - 1;
+  const size_t shares = std::clamp<size_t>(ranges / (reads_rows ? 16 : 4), 1,
+                                           std::min(context_.threads, kMostShares));
+  std::vector<std::unique_ptr<Commit>> parts(shares > 1 ? shares : 0);
+  for (size_t i = parts.size(); i-- > 0;) {
+    parts[i] = commit_.SplitOff(Key(Area::kEntries, bounds[ranges * i / shares]));
   }
-  for (const Range& range : combined) write(range);
+  std::future<void> labels = std::async(parts.empty() ? std::launch::deferred : std::launch::async,
+                                        [&] { WriteLabels(); });
+  std::vector<Meetings> meetings(shares);
+  std::atomic<size_t> done = 0;
+  std::atomic<bool> failed = false;
+  context_.ParallelFor(shares, 1, [&](size_t share, size_t /*end*/, int thread) {
+    RowCombiner combiner;
+    try {
+      for (size_t i = ranges * share / shares; i < ranges * (share + 1) / shares && !failed; ++i) {
+        WriteRows(bounds[i], bounds[i + 1], combiner, parts.empty() ? commit_ : *parts[share]);
+        const double fraction = static_cast<double>(++done) / static_cast<double>(ranges);
+        if (thread == 0 && ranges > 1) context_.Progress("storing", fraction);
+      }
+    } catch (...) {
+      failed = true;
+      throw;
+    }
+    if (!parts.empty() && !failed) parts[share]->FinishTables();
+    meetings[share] = combiner.meetings();
+  });
+  labels.get();
+  for (const std::unique_ptr<Commit>& part : parts) commit_.Join(*part);
+  for (const Meetings& some : meetings) {
+    counts_.repeats += some.repeats;
+    counts_.replaced += some.replaced;
+    counts_.added += some.added;
+    counts_.older += some.older;
+  }
 }
 
 }  // namespace rankfold

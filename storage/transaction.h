@@ -74,7 +74,9 @@ class Transaction {
   void DropOldCatalogue();
   void DropOldEntries();
   void WriteDocuments();
-  void WriteEntries();
+  void WriteLabels();
+  void WriteRows(Number first, Number end, RowCombiner& combiner, Commit& commit) const;
+  void WriteEntriesAndLabels();
 
   const StoreView& view_;
   Commit& commit_;

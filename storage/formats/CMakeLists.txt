@@ -4,4 +4,4 @@ target_link_libraries(
   rankfold_formats
   PUBLIC rankfold_engine
   PRIVATE simdjson::simdjson lib::zlib lib::zstd lib::xml lib::md4c lib::icu lib::xxhash
-          Threads::Threads)
+          lib::highway Threads::Threads)

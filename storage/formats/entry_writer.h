@@ -16,14 +16,15 @@ class EntryWriter {
   EntryWriter(FileSummary& summary, std::function<void(EntryBatch&)> hand_over)
       : summary_(summary), hand_over_(std::move(hand_over)) {}
 
-  // The ids and the value must be valid.
-  void Add(std::string_view row, std::string_view column, double value, Time time = kNoTime) {
+  // The ids and the value must be valid. `padded` is as for Strings::Add.
+  void Add(std::string_view row, std::string_view column, double value, Time time = kNoTime,
+           bool padded = false) {
     if (time != kNoTime) {
-      batch_.times.resize(batch_.size(), kNoTime);
+      if (batch_.times.size() < batch_.size()) batch_.times.resize(batch_.size(), kNoTime);
       batch_.times.push_back(time);
     }
-    batch_.rows.Add(row);
-    batch_.columns.Add(column);
+    batch_.rows.Add(row, padded);
+    batch_.columns.Add(column, padded);
     batch_.values.push_back(value);
     ++summary_.rows;
     if (batch_.size() == kBatchSize) Flush();

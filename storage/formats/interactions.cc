@@ -60,7 +60,7 @@ class EventWeights {
 
   bool empty() const { return weights_.empty(); }
 
-  double Of(std::string_view type) {
+  [[gnu::noinline]] double Of(std::string_view type) {
     lower_case_ = type;
     absl::AsciiStrToLower(&lower_case_);
     const auto found = weights_.find(lower_case_);
@@ -104,12 +104,17 @@ class InteractionReader {
     }
     if (value_) PrepareValues(*value_);
     if (time_) PrepareTimes(*time_);
-    const size_t user = user_.value_or(0);
-    const size_t item = item_.value_or(0);
-    table_.ForEachRow([&] { ReadRow(table_.Cell(user), table_.Cell(item)); });
+    source_.ForEachRow([&] { return ReadRows(), false; });
   }
 
  private:
+  // A row takes a few nanoseconds, so calls would count.
+  [[gnu::flatten]] void ReadRows() {
+    const size_t user = user_.value_or(0);
+    const size_t item = item_.value_or(0);
+    while (table_.Next()) ReadRow(table_.Cell(user), table_.Cell(item));
+  }
+
   static bool NamesRecord(std::string_view cell) {
     return cell == "row" || cell == "column" || cell == "item";
   }
@@ -245,11 +250,11 @@ class InteractionReader {
       value *= weight;
       if (!std::isfinite(value)) throw InputError("the value times its weight is too large");
     }
-    writer_.Add(user, item, value, time);
+    writer_.Add(user, item, value, time, table_.cells_are_padded());
   }
 
   // A line of an exported index that is no entry.
-  void ReadRecord(std::string_view type) {
+  [[gnu::noinline]] void ReadRecord(std::string_view type) {
     Record record = record_columns_.Read(table_);
     Validate(record);
     if (!kind_) return;

@@ -16,7 +16,8 @@ Table::Table(Source& source, std::span<const std::string> expected_names)
                 : nullptr),
       layout_(json_ ? json_->ReadSample() : FindLayout(source, expected_names)),
       names_(layout_.header),
-      splitter_(json_ ? Splitter::kNothing : layout_.delimiter) {
+      splitter_(json_ ? Splitter::kNothing : layout_.delimiter),
+      plain_rows_(json_ ? Splitter::kNothing : layout_.delimiter) {
   while (names_.size() < layout_.width) names_.push_back(std::to_string(names_.size() + 1));
   FileSummary& summary = source.summary();
   summary.format = json_ ? "json" : "table";
@@ -208,7 +209,7 @@ void Table::RefuseSwallowedRows(std::string_view row) const {
                    splitter_.line_ends());
 }
 
-bool Table::Next() {
+bool Table::NextOfAnyForm() {
   if (json_) return json_->Next(cells_) && (++row_number_, true);
   if (!started_) source_.Consume(layout_.data_offset, layout_.lines_above_data);
   started_ = true;
@@ -221,8 +222,9 @@ bool Table::Next() {
       CountRow(window.substr(0, size));
       if (splitter_.line_ends() > 1) RefuseSwallowedRows(window.substr(0, size));
       if (IsData()) return true;
-    } else if (!source_.Grow()) {
-      return false;
+    } else {
+      plain_rows_.Forget();
+      if (!source_.Grow()) return false;
     }
   }
 }

@@ -6,12 +6,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "storage/formats/column_names.h"
 #include "storage/formats/json_objects.h"
 #include "storage/formats/layout.h"
 #include "storage/formats/numbers.h"
+#include "storage/formats/plain_rows.h"
 #include "storage/formats/source.h"
 #include "storage/formats/splitter.h"
 
@@ -60,7 +62,7 @@ class Table {
   size_t Key(const std::string& key);
 
   // Moves to the next row that is not empty. A malformed one throws InputError.
-  bool Next();
+  bool Next() { return NextPlain() || NextOfAnyForm(); }
   void ForEachRow(auto&& visit) {
     source_.ForEachRow([&] { return Next() && (visit(), true); });
   }
@@ -75,6 +77,8 @@ class Table {
   // Of the current row. In delimited text, an empty cell is null and any other a string.
   JsonType type(size_t column) const;
   std::string_view RawCell(size_t column) const { return cells_[column]; }
+  // Whether Source::kPadding bytes may be read after each cell.
+  bool cells_are_padded() const { return plain_; }
   // Throws InputError for a JSON array or object.
   std::string_view Cell(size_t column) const {
     if (is_json()) CheckIsScalar(column);
@@ -85,6 +89,20 @@ class Table {
   Column ChooseByFlag(const Wanted& wanted) const;
   Column ChooseByName(const Wanted& wanted, const std::vector<bool>& taken) const;
   std::string ListNames() const;
+  bool NextPlain() {
+    const bool fits = started_ && cells_.size() == layout_.width;
+    const size_t size = fits ? plain_rows_.Split(source_.window(), cells_) : 0;
+    plain_ = size > 0 && !MayBeNoData(cells_[0]);
+    if (!plain_) return false;
+    source_.Consume(size, 1);
+    row_number_ += 1 + std::exchange(empty_rows_, 0);
+    return true;
+  }
+  // True at least of the first cell of an empty row, or of the header, or after a byte-order mark.
+  bool MayBeNoData(std::string_view cell) const {
+    return cell.empty() || cell[0] == '\xef' || (cell[0] == names_[0][0] && cell == names_[0]);
+  }
+  bool NextOfAnyForm();
   void CountRow(std::string_view row);
   bool IsData();
   void RefuseSwallowedRows(std::string_view row) const;
@@ -95,7 +113,9 @@ class Table {
   Layout layout_;
   std::vector<std::string> names_;
   Splitter splitter_;
-  bool started_ = false;
+  PlainRows plain_rows_;
+  bool started_ = false;  // on the rows of delimited text
+  bool plain_ = false;
   size_t row_number_ = 0;
   size_t empty_rows_ = 0;  // since the last row that was counted
   std::vector<std::string_view> cells_;

@@ -252,16 +252,11 @@ std::optional<Time> TimeParser::FromDate(std::string_view text) const {
   return ToTime(*date);
 }
 
-Time TimeParser::Parse(std::string_view text) const {
+Time TimeParser::ParseAnyForm(std::string_view text) const {
   if (MarksMissing(text)) return kNoTime;
   std::optional<Time> time;
   if (pattern_.empty()) {
-    const std::optional<int64_t> whole = ParseInteger<int64_t>(text);
-    // Unix seconds, by far the commonest, are spared the floating point.
-    if (whole && unit_ == Unit::kBySize && *whole >= 0 && *whole < 100'000'000'000) {
-      return *whole * kSecond;
-    }
-    if (!whole) time = FromDate(text);
+    if (!ParseInteger<int64_t>(text)) time = FromDate(text);
     if (!time) time = FromNumber(text);
   } else if (absl::Time parsed; absl::ParseTime(pattern_, std::string(text), &parsed, nullptr)) {
     time = absl::ToUnixMillis(parsed);

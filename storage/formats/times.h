@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "engine/base/kind.h"
+#include "storage/formats/numbers.h"
 
 namespace rankfold {
 
@@ -27,7 +28,15 @@ class TimeParser {
   bool needs_order() const { return met_doubtful_ && order_ == Order::kUnknown; }
 
   // kNoTime for an empty cell. Throws InputError, or FileError if the order is needed.
-  Time Parse(std::string_view text) const;
+  Time Parse(std::string_view text) const {
+    // Unix seconds and milliseconds, by far the commonest, are spared the floating point.
+    int64_t whole = 0;
+    if (unit_ != Unit::kBySize || !pattern_.empty() || text.size() > 14 ||
+        !ParseLongDigits(text, whole)) {
+      return ParseAnyForm(text);
+    }
+    return whole < 100'000'000'000 ? whole * 1000 : whole;
+  }
 
   // For the summary.
   std::string Describe() const;
@@ -36,6 +45,7 @@ class TimeParser {
   enum class Unit : uint8_t { kBySize, kSeconds, kMilliseconds, kExcelDays, kCompactDate };
   enum class Order : uint8_t { kUnknown, kDayFirst, kMonthFirst };
 
+  Time ParseAnyForm(std::string_view text) const;
   std::optional<Time> FromNumber(std::string_view text) const;
   std::optional<Time> FromDate(std::string_view text) const;
 
