@@ -31,6 +31,7 @@ BuildResult Build(Index& index, const BuildOptions& options, const Context& cont
     return Fit(dataset, fit, {previous ? &*previous : nullptr, AvailableMemory()}, context);
   }();
   directory.Publish(model.ToTable(), view->revision(), context);
+  index.SaveOverlay(context);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   return {model.kind,         model.data.entries,     model.summary,
           took.count(),       model.svd_work.seconds, model.svd_work.products,

@@ -78,6 +78,7 @@ DeleteResult Delete(Index& index, const DeleteOptions& options, const Context& c
     if (!items.empty()) commit.Put(Key(Area::kDeadColumns), dead.bits);
     deleted = rows.size() + items.size();
   });
+  index.SaveOverlaySoon();
   return {.deleted = static_cast<int64_t>(deleted)};
 }
 

@@ -101,13 +101,14 @@ std::vector<bool> MarkPairs(const Dataset& dataset,
 // has changed and is no longer than it was.
 bool MayHaveSeen(const Snapshot& snapshot, const HeldOut& held) {
   const Array<uint32_t>& counts = snapshot.model().rows.counts;
-  bool may = false;
-  snapshot.live().names(Axis::kRows).ForEachPatch([&](Position user, const Patch& patch) {
-    if (user >= counts.size()) return;
-    may |= !patch.label ||
-           (patch.history.size() <= counts[user] && held.by_user.contains(patch.label->id));
+  const LiveModel& live = snapshot.live();
+  const LiveNames& users = live.names(Axis::kRows);
+  const PositionSet changed = live.ChangedRows();
+  return std::ranges::any_of(changed.members.Read(), [&](Position user) {
+    if (user >= counts.size()) return false;
+    return !users.Exists(user) || (live.space(Axis::kRows).Count(user) <= counts[user] &&
+                                   held.by_user.contains(std::string(users.Id(user))));
   });
-  return may;
 }
 
 }  // namespace
@@ -154,7 +155,7 @@ HeldOut HoldOut(const Index& index, const EvaluateOptions& options, const Contex
   const std::optional<Model> current = ReadableModel(*view);
   auto live = std::make_shared<LiveModel>(Fit(dataset, current ? current->options : FitOptions{},
                                               {nullptr, AvailableMemory()}, context));
-  held.snapshot = std::make_shared<Snapshot>(view, std::move(live), view->revision());
+  held.snapshot = std::make_shared<Snapshot>(view, std::move(live));
   return held;
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "api/overlay.h"
 #include "engine/base/error.h"
 #include "storage/database.h"
 #include "storage/formats/entries.h"
@@ -153,8 +154,10 @@ IngestResult Ingest(const std::string& index_path, IngestKind kind,
     Commit commit(view->state(), std::filesystem::temp_directory_path(), /*discard=*/true);
     fill(*view, commit);
   } else {
-    IndexDirectory::OpenOrCreate(index_path, context,
-                                 [&](IndexDirectory& index) { index.Write(context, fill); });
+    IndexDirectory::OpenOrCreate(index_path, context, [&](IndexDirectory& index) {
+      index.Write(context, fill);
+      SaveOverlay(index, context);
+    });
   }
   return result;
 }

@@ -1,6 +1,9 @@
 #include "api/purge.h"
 
 #include "api/build.h"
+#include "engine/base/error.h"
+#include "storage/layout.h"
+#include "storage/overlay_files.h"
 #include "storage/transaction.h"
 
 namespace rankfold {
@@ -44,6 +47,10 @@ PurgeResult Purge(Index& index, const Context& context) {
   }
   if (result.rebuilt) Build(index, {.same_options = true}, context);
   directory.Scrub(result.revision, context);
+  if (!OverlayWriter(directory.root(), context).Clear()) {
+    throw Error("cannot empty {}", OverlayFolder(directory.path()));
+  }
+  index.SaveOverlay(context);
   return result;
 }
 

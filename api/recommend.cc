@@ -24,8 +24,10 @@ Question AskForPopularItems(const Snapshot& snapshot, History seen) {
   const std::span<const float> fitted = items.fitted().popularity.Read();
   std::vector<float> popularity(fitted.begin(), fitted.end());
   popularity.resize(items.size());
-  for (const auto& [position, unused] : items.folded()) {
-    popularity[position] = items.Popularity(position);
+  for (const Folded* layer : items.layers()) {
+    const std::span<const Position> positions = layer->placed.members.Read();
+    const std::span<const float> newer = layer->placements.popularity.Read();
+    for (size_t slot = 0; slot < newer.size(); ++slot) popularity[positions[slot]] = newer[slot];
   }
   return {.answer = {.basis = Basis::kPopularity},
           .request = {.query = {.bonus = SparseVector::FromDense(popularity)},

@@ -3,7 +3,9 @@
 namespace rankfold {
 
 RollbackResult Rollback(Index& index, const Context& context) {
-  return {.model_revision = static_cast<int64_t>(index.directory().Rollback(context).revision)};
+  const ModelRecord model = index.directory().Rollback(context);
+  index.SaveOverlay(context);
+  return {.model_revision = static_cast<int64_t>(model.revision)};
 }
 
 }  // namespace rankfold

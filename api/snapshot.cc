@@ -5,23 +5,6 @@
 
 namespace rankfold {
 
-Snapshot::Snapshot(std::shared_ptr<const StoreView> store, std::shared_ptr<const LiveModel> live,
-                   uint64_t live_revision)
-    : store_(std::move(store)), live_(std::move(live)) {
-  if (live_revision == store_->revision()) return;
-  const Touched touched = store_->TouchedSince(live_revision);
-  if (touched.rows.empty() && touched.columns.empty()) return;
-  std::vector<Change> rows;
-  std::vector<Change> columns;
-  for (const Number row : touched.rows) {
-    rows.push_back({row, store_->ReadLabel(Axis::kRows, row), ReadCells(row)});
-  }
-  for (const Number column : touched.columns) {
-    columns.push_back({column, store_->ReadLabel(Axis::kColumns, column)});
-  }
-  live_ = std::make_shared<LiveModel>(*live_, std::move(rows), std::move(columns));
-}
-
 std::optional<Position> Snapshot::Find(Axis axis, std::string_view id) const {
   const std::optional<Number> number = store_->Find(axis, id);
   return number ? live_->names(axis).PositionOf(*number) : std::nullopt;
@@ -40,16 +23,14 @@ bool Snapshot::IsPlaced(Axis axis, Position position) const {
 
 // The words of deleted documents must go with them.
 bool Snapshot::IsInSomeDocument(Position term) const {
-  const LiveNames& documents = live_->names(Axis::kRows);
-  if (documents.patches() == 0) return true;
+  const Space& documents = live_->space(Axis::kRows);
+  if (documents.layers().empty()) return true;
   const std::span<const Position> fitted = model().columns.links.Row(term).indices;
   bool found = fitted.empty() || std::ranges::any_of(fitted, [&](Position document) {
-                 return !documents.PatchAt(document);
+                 return documents.LayerOf(document) == nullptr;
                });
-  if (found) return true;
-  documents.ForEachPatch([&](Position /*position*/, const Patch& document) {
-    found = found || FindCell(document.history, term) != nullptr;
-  });
+  if (!found)
+    documents.ForEachInbound(term, [&](Position /*document*/, float /*count*/) { found = true; });
   return found;
 }
 

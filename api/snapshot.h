@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/query/live_model.h"
@@ -15,19 +16,13 @@ namespace rankfold {
 // Safe to share between threads.
 class Snapshot {
  public:
-  // `live` holds every change up to `live_revision`; those after it are read from the store.
-  Snapshot(std::shared_ptr<const StoreView> store, std::shared_ptr<const LiveModel> live,
-           uint64_t live_revision);
+  Snapshot(std::shared_ptr<const StoreView> store, std::shared_ptr<const LiveModel> live)
+      : store_(std::move(store)), live_(std::move(live)) {}
 
   const StoreView& store() const { return *store_; }
   const LiveModel& live() const { return *live_; }
   const Model& model() const { return live_->model(); }
   Kind kind() const { return store_->kind(); }
-
-  // The same model with a later view of the store.
-  Snapshot Advance(std::shared_ptr<const StoreView> store) const {
-    return {std::move(store), live_, store_->revision()};
-  }
 
   std::optional<Position> Find(Axis axis, std::string_view id) const;
   // A column that the model has a placement for: one with entries, or any of a matrix.

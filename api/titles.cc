@@ -15,17 +15,16 @@ struct Candidate {
   uint32_t count = 0;
 };
 
-// Calls visit(position, key of its title) for all that exist.
-void ForEachTitleKey(const LiveNames& names, const auto& visit) {
-  const std::span<const char> keys = names.fitted().title_keys.bytes.Read();
-  const std::span<const uint64_t> offsets = names.fitted().title_keys.offsets.Read();
-  for (Position position = 0; position < names.fitted().size(); ++position) {
-    if (names.PatchAt(position)) continue;
-    visit(position, {keys.data() + offsets[position], offsets[position + 1] - offsets[position]});
+// Calls visit(position) for all that exist and whose title's key is `wanted`.
+void ForEachTitle(const LiveNames& names, const auto& wanted, const auto& visit) {
+  for (size_t part = 0; part < names.parts(); ++part) {
+    const std::span<const char> keys = names.Part(part).title_keys.bytes.Read();
+    const std::span<const uint64_t> offsets = names.Part(part).title_keys.offsets.Read();
+    for (uint32_t slot = 0; slot + 1 < offsets.size(); ++slot) {
+      if (!wanted({keys.data() + offsets[slot], offsets[slot + 1] - offsets[slot]})) continue;
+      if (const std::optional<Position> position = names.PositionIn(part, slot)) visit(*position);
+    }
   }
-  names.ForEachPatch([&](Position position, const Patch& patch) {
-    if (patch.label) visit(position, TitleKey(patch.label->title));
-  });
 }
 
 // The closest first, then the most popular.
@@ -44,8 +43,9 @@ std::vector<Candidate> Matches(const Snapshot& snapshot, Axis axis, const std::s
   const LiveNames& names = snapshot.live().names(axis);
   const TitleMatcher matcher(text);
   std::vector<Candidate> matches;
-  ForEachTitleKey(names, [&](Position position, std::string_view key) {
-    const TitleFit fit = matcher.MayFit(key) ? matcher.Fit(names.Title(position)) : TitleFit::kNone;
+  const auto may_fit = [&](std::string_view key) { return matcher.MayFit(key); };
+  ForEachTitle(names, may_fit, [&](Position position) {
+    const TitleFit fit = matcher.Fit(names.Title(position));
     if (fit != TitleFit::kNone) matches.push_back({position, static_cast<size_t>(fit)});
   });
   SortCandidates(snapshot, axis, matches);
@@ -57,8 +57,8 @@ std::vector<Candidate> Nearest(const Snapshot& snapshot, Axis axis, const std::s
   const LiveNames& names = snapshot.live().names(axis);
   const std::string name = TitleName(text).substr(0, kLongestCompared);
   std::vector<Candidate> nearest;
-  ForEachTitleKey(names, [&](Position position, std::string_view key) {
-    if (key.empty()) return;
+  const auto is_given = [](std::string_view key) { return !key.empty(); };
+  ForEachTitle(names, is_given, [&](Position position) {
     const std::string other = TitleName(names.Title(position)).substr(0, kLongestCompared);
     nearest.push_back({position, EditDistance(name, other)});
   });

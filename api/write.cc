@@ -100,6 +100,7 @@ WriteResult WriteLive(Index& index, std::optional<Kind> kind, const auto& data,
     AddLive(view, transaction, data);
     transaction.Finish();
   });
+  index.SaveOverlaySoon();
   return result;
 }
 

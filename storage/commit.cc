@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <functional>
 #include <utility>
 
 #include "engine/base/error.h"
+#include "storage/bytes.h"
 
 namespace rankfold {
 namespace {
@@ -108,7 +110,10 @@ bool Commit::Seal() {
   if (streams_.empty() && Encode(state_) == state_before_) return false;
   ++state_.revision;
   touched_.Sort();
-  Put(WideKey(Area::kLog, state_.revision), Encode(touched_));
+  std::string record = Encode(touched_);
+  // For StoreView::StampOf.
+  AppendNumber<int64_t>(record, std::chrono::system_clock::now().time_since_epoch().count());
+  Put(WideKey(Area::kLog, state_.revision), record);
   Put(Key(Area::kState), Encode(state_));
   FinishTables();
   return true;

@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "storage/database.h"
 #include "storage/layout.h"
+#include "storage/overlay_files.h"
 #include "storage/verify.h"
 #include "storage/writer.h"
 
@@ -23,7 +24,8 @@ std::vector<std::string> NamesOf(const std::vector<LiveFile>& files) {
 
 class Copier {
  public:
-  Copier(IndexDirectory& index, const Context& context) : id_(index.id()), context_(context) {
+  Copier(IndexDirectory& index, const Context& context)
+      : id_(index.id()), context_(context), overlay_(SavedOverlay::Open(index.root()).TakeFiles()) {
     index.writer().Pause(context, [&](const StoreView& view, Database& database) {
       counts_.revision = view.revision();
       store_ = database.OpenLiveFiles();
@@ -33,8 +35,9 @@ class Copier {
         models_.push_back({model.name, std::move(file), size});
       }
     });
-    for (const LiveFile& file : store_) total_bytes_ += file.size;
-    for (const LiveFile& file : models_) total_bytes_ += file.size;
+    for (const auto* files : {&store_, &models_, &overlay_}) {
+      for (const LiveFile& file : *files) total_bytes_ += file.size;
+    }
   }
 
   const CopyCounts& counts() const { return counts_; }
@@ -54,6 +57,8 @@ class Copier {
       Copy(file, store);
     }
     SyncFolder(store);
+    if (!overlay_.empty()) MakeFolder(OverlayFolder(root));
+    for (const LiveFile& file : overlay_) Copy(file, OverlayFolder(root));
     NewFile current(store + "/CURRENT");
     current.Append(store_.back().name + "\n");
     current.Keep();
@@ -66,6 +71,7 @@ class Copier {
     kept.emplace_back("CURRENT");
     ClearFolder(store, kept);
     ClearFolder(ModelFolder(root), NamesOf(models_));
+    ClearFolder(OverlayFolder(root), NamesOf(overlay_));
   }
 
  private:
@@ -107,6 +113,7 @@ class Copier {
 
   std::string id_;
   const Context& context_;
+  std::vector<LiveFile> overlay_;  // opened first, so that it is not ahead of the store
   std::vector<LiveFile> store_;
   std::vector<LiveFile> models_;
   uint64_t total_bytes_ = 0;

@@ -54,13 +54,6 @@ class TableWriter {
   std::unique_ptr<rocksdb::SstFileWriter> writer_;
 };
 
-// One file of a consistent copy of the store, which stays readable whatever happens to its name.
-struct LiveFile {
-  std::string name;
-  File file;
-  uint64_t size = 0;
-};
-
 // Safe to share between threads.
 class Database {
  public:

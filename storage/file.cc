@@ -143,8 +143,8 @@ void NewFile::Append(std::string_view bytes) {
   size_ += bytes.size();
 }
 
-void NewFile::Keep() {
-  file_.Sync();
+void NewFile::Keep(bool sync) {
+  if (sync) file_.Sync();
   Rename(file_.path(), path_);
 }
 

@@ -49,6 +49,13 @@ class File {
   int descriptor_ = -1;
 };
 
+// One file of a consistent copy, which stays readable whatever happens to its name.
+struct LiveFile {
+  std::string name;
+  File file;
+  uint64_t size = 0;
+};
+
 // A file that gets its name only once it is whole and on disk, and is otherwise removed.
 class NewFile {
  public:
@@ -58,7 +65,7 @@ class NewFile {
   uint64_t size() const { return size_; }
   void Append(std::string_view bytes);
   // Replaces any file of its name. The caller syncs the folder.
-  void Keep();
+  void Keep(bool sync = true);
 
  private:
   std::string path_;

@@ -15,6 +15,7 @@ namespace rankfold {
 
 inline std::string StoreFolder(const std::string& root) { return root + "/store"; }
 inline std::string ModelFolder(const std::string& root) { return root + "/models"; }
+inline std::string OverlayFolder(const std::string& root) { return root + "/overlay"; }
 inline std::string TemporaryFolder(const std::string& root) { return root + "/tmp"; }
 inline std::string RevisionPath(const std::string& root) { return root + "/revision"; }
 

@@ -99,11 +99,7 @@ class MappedArrays : public ArrayOwner {
 
 }  // namespace
 
-ModelRecord WriteModelFile(const std::string& root, const ArrayTable& model, uint64_t revision,
-                           const Context& context) {
-  MakeFolder(ModelFolder(root));
-  const std::string file_name = fmt::format("{}-{}.model", revision, RandomName());
-  NewFile file(ModelFolder(root) + "/" + file_name);
+uint64_t WriteArrayFile(NewFile& file, const ArrayTable& model, const Context& context) {
   BlockWriter blocks(file, context);
   blocks.AppendAligned(kModelMagic);
   std::string table;
@@ -117,10 +113,18 @@ ModelRecord WriteModelFile(const std::string& root, const ArrayTable& model, uin
   AppendString(table, blocks.Finish());
   AppendNumber(table, file.size());
   file.Append(table);
+  return Checksum(table);
+}
 
+ModelRecord WriteModelFile(const std::string& root, const ArrayTable& model, uint64_t revision,
+                           const Context& context) {
+  MakeFolder(ModelFolder(root));
+  const std::string name = fmt::format("{}-{}.model", revision, RandomName());
+  NewFile file(ModelFolder(root) + "/" + name);
+  const uint64_t checksum = WriteArrayFile(file, model, context);
   file.Keep();
   SyncFolder(ModelFolder(root));
-  return {file_name, revision, Checksum(table)};
+  return {name, revision, checksum};
 }
 
 ModelHandle::ModelHandle(const std::string& root, ModelRecord record)
@@ -130,14 +134,18 @@ ModelHandle::ModelHandle(const std::string& root, ModelRecord record)
 
 ArrayTable ModelHandle::Map(bool verify_all) const {
   if (!file_) ThrowDamagedModel(path_, "missing");
+  return MapArrayFile(*file_, record_.checksum, verify_all);
+}
+
+ArrayTable MapArrayFile(const File& file, uint64_t checksum, bool verify_all) {
   // The table ends the file, and ends with its own offset.
-  const uint64_t size = file_->Size();
+  const uint64_t size = file.Size();
   std::string table;
-  if (size > kArrayAlignment) file_->Read(size - sizeof(uint64_t), sizeof(uint64_t), table);
+  if (size > kArrayAlignment) file.Read(size - sizeof(uint64_t), sizeof(uint64_t), table);
   const uint64_t table_start = table.size() == 8 ? LoadNumber<uint64_t>(table.data()) : size;
   table.clear();
-  if (table_start < size) file_->Read(table_start, size - table_start, table);
-  if (Checksum(table) != record_.checksum) ThrowDamagedModel(path_, "damaged or cut short");
+  if (table_start < size) file.Read(table_start, size - table_start, table);
+  if (Checksum(table) != checksum) ThrowDamagedModel(file.path(), "damaged or cut short");
 
   struct Place {
     std::string_view name;
@@ -149,7 +157,7 @@ ArrayTable ModelHandle::Map(bool verify_all) const {
   for (Place& place : places) {
     place = {reader.TakeString(), reader.TakeNumber<uint64_t>(), reader.TakeNumber<uint64_t>()};
   }
-  const auto owner = std::make_shared<MappedArrays>(*file_, table_start, reader.TakeString());
+  const auto owner = std::make_shared<MappedArrays>(file, table_start, reader.TakeString());
   if (verify_all) owner->Verify(owner->bytes());
   ArrayTable model;
   for (const Place& place : places) {

@@ -12,6 +12,10 @@
 
 namespace rankfold {
 
+// Returns the checksum of the file's table, which MapArrayFile needs; see ModelHandle::Map.
+uint64_t WriteArrayFile(NewFile& file, const ArrayTable& model, const Context& context);
+ArrayTable MapArrayFile(const File& file, uint64_t checksum, bool verify_all);
+
 // Writes a new file among the models of the index at `root`, and syncs it.
 ModelRecord WriteModelFile(const std::string& root, const ArrayTable& model, uint64_t revision,
                            const Context& context);

@@ -56,6 +56,25 @@ void Touched::Sort() {
   }
 }
 
+void AppendModelRecords(std::string& bytes, const std::vector<ModelRecord>& records) {
+  AppendNumber(bytes, static_cast<uint32_t>(records.size()));
+  for (const ModelRecord& record : records) {
+    AppendString(bytes, record.name);
+    AppendNumber(bytes, record.revision);
+    AppendNumber(bytes, record.checksum);
+  }
+}
+
+std::vector<ModelRecord> TakeModelRecords(ByteReader& reader) {
+  std::vector<ModelRecord> records;
+  for (auto count = reader.TakeNumber<uint32_t>(); count > 0; --count) {
+    records.push_back({.name = std::string(reader.TakeString()),
+                       .revision = reader.TakeNumber<uint64_t>(),
+                       .checksum = reader.TakeNumber<uint64_t>()});
+  }
+  return records;
+}
+
 std::string Encode(const StoreState& state) {
   std::string bytes;
   AppendNumber(bytes, state.revision);
@@ -65,12 +84,7 @@ std::string Encode(const StoreState& state) {
   for (const Number next : state.next_number) AppendNumber(bytes, next);
   AppendNumber(bytes, state.log_start);
   AppendNumber(bytes, state.requests);
-  AppendNumber(bytes, static_cast<uint32_t>(state.models.size()));
-  for (const ModelRecord& model : state.models) {
-    AppendString(bytes, model.name);
-    AppendNumber(bytes, model.revision);
-    AppendNumber(bytes, model.checksum);
-  }
+  AppendModelRecords(bytes, state.models);
   return bytes;
 }
 
@@ -86,11 +100,7 @@ StoreState DecodeState(std::string_view bytes) {
   for (Number& next : state.next_number) next = reader.TakeNumber<Number>();
   state.log_start = reader.TakeNumber<uint64_t>();
   state.requests = reader.TakeNumber<uint64_t>();
-  for (auto count = reader.TakeNumber<uint32_t>(); count > 0; --count) {
-    state.models.push_back({.name = std::string(reader.TakeString()),
-                            .revision = reader.TakeNumber<uint64_t>(),
-                            .checksum = reader.TakeNumber<uint64_t>()});
-  }
+  state.models = TakeModelRecords(reader);
   return state;
 }
 

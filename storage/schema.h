@@ -89,6 +89,10 @@ struct NumberSet {
   }
 };
 
+class ByteReader;
+void AppendModelRecords(std::string& bytes, const std::vector<ModelRecord>& records);
+std::vector<ModelRecord> TakeModelRecords(ByteReader& reader);
+
 std::string Encode(const StoreState& state);
 std::string Encode(const StoredLabel& label);
 std::string Encode(const Touched& touched);

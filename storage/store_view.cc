@@ -59,6 +59,15 @@ std::vector<Entry> StoreView::ReadRow(Number row) const {
   return entries;
 }
 
+std::vector<Entry> StoreView::ReadRowWithDead(Number row) const {
+  std::string packed;
+  snapshot_->Get(Key(Area::kEntries, row), packed);
+  std::vector<Entry> entries;
+  RowCombiner().Combine(packed, entries);
+  if (kind() == Kind::kEvents) TotalEvents(entries);
+  return entries;
+}
+
 std::string StoreView::ReadText(Axis axis, Number number) const {
   std::string text;
   snapshot_->Get(Key(Texts(axis), number), text);
@@ -83,6 +92,12 @@ Touched StoreView::TouchedSince(uint64_t since) const {
   }
   touched.Sort();
   return touched;
+}
+
+std::optional<uint64_t> StoreView::StampOf(uint64_t revision) const {
+  std::string record;
+  if (!snapshot_->Get(WideKey(Area::kLog, revision), record)) return std::nullopt;
+  return Checksum(record);
 }
 
 const StoreCounts& StoreView::Counts() const {

@@ -53,11 +53,16 @@ class StoreView {
   // The row as Dataset::matrix would hold it, in the order of column numbers. It names no deleted
   // column, and is empty if the row was deleted.
   std::vector<Entry> ReadRow(Number row) const;
+  // The same, with the entries in deleted columns that it still stores.
+  std::vector<Entry> ReadRowWithDead(Number row) const;
   // A document's text, or an item's description.
   std::string ReadText(Axis axis, Number number) const;
 
   // Complete for any revision from that of the oldest kept model on; StateError for an older one.
   Touched TouchedSince(uint64_t since) const;
+  // Tells a commit from the one of the same revision in a copy that went its own way. Nothing if
+  // the log does not have it.
+  std::optional<uint64_t> StampOf(uint64_t revision) const;
 
   // In a team, whose views are all of one revision, each process gets about as many entries.
   Dataset Load(const Context& context) const;

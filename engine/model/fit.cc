@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/model/blend/blend.h"
+#include "engine/model/folded.h"
 #include "engine/model/lexical.h"
 #include "engine/model/rating/rating.h"
 #include "engine/model/spectral.h"
@@ -124,13 +125,8 @@ Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources&
   const auto fit = best && HasUsers(dataset.kind) ? FitBlend : FitSpectral;
   fit(fitted, options, left, context, model);
   if (dataset.kind == Kind::kText) FitLexical(dataset, context, model);
-  for (Placements* side : {&model.rows, &model.columns}) {
-    const bool recommended = side == &model.columns && HasUsers(model.kind);
-    side->factor_codes =
-        (recommended ? ByteCodes::LongestFirst : ByteCodes::From)(side->factors.View(), context);
-    side->embedding_codes =
-        ByteCodes::From((recommended ? side->Embedding() : side->embedding).View(), context);
-  }
+  AddCodes(model.rows, /*recommended=*/false, context);
+  AddCodes(model.columns, HasUsers(model.kind), context);
   return model;
 }
 

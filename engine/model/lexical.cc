@@ -13,6 +13,17 @@ float SaturatedCount(double count, double length, double mean_length) {
   return static_cast<float>(count * (kSaturation + 1) / (count + damping));
 }
 
+SparseVector SaturatedCounts(History document, const Model& model) {
+  double length = 0;
+  for (const Cell& cell : document) length += cell.value;
+  SparseVector counts;
+  for (const Cell& cell : document) {
+    counts.indices.push_back(cell.position);
+    counts.values.push_back(SaturatedCount(cell.value, length, model.spectral.mean_length));
+  }
+  return counts;
+}
+
 double Bm25InverseFrequency(size_t documents, size_t documents_with_term) {
   const auto with = static_cast<double>(documents_with_term);
   return std::log1p((std::max(static_cast<double>(documents), with) - with + 0.5) / (with + 0.5));

@@ -10,6 +10,9 @@ namespace rankfold {
 // The fraction above, which a term's Placements::links hold for each of its documents.
 float SaturatedCount(double count, double length, double mean_length);
 
+// The same for each term of a document that was not fitted.
+SparseVector SaturatedCounts(History document, const Model& model);
+
 double Bm25InverseFrequency(size_t documents, size_t documents_with_term);
 
 // Fills the links of the model's columns, and the mean length.

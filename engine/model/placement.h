@@ -34,7 +34,10 @@ struct Placement {
   float scale = 0;
   std::vector<float> traits;     // the method's own numbers, such as a bias or an idf
   std::vector<float> predictor;  // the numbers that predict ratings
-  SparseVector links;            // an item's neighbours, a term's documents, a document's terms
+  SparseVector links;            // an item's neighbours, a term's documents
+  // Nothing that was fitted links to what is folded in. These are the links that such columns would
+  // have to it: for an item those of other items, and for a document those of its terms.
+  SparseVector inbound;
 };
 
 // The same for every row, or every column, that was fitted.

@@ -47,25 +47,27 @@ float ContentIndex::Length(const std::vector<std::string>& features) const {
 
 SparseVector ContentIndex::Neighbours(Position item, const LiveNames& names,
                                       const Space& items) const {
-  const auto& own = names.PatchAt(item);
-  const std::vector<std::string> features =
-      FeaturesOf(own && own->label ? *own->label : names.fitted().LabelAt(item));
+  const std::vector<std::string> features = FeaturesOf(names.LabelAt(item));
   std::vector<float> scores(names.size());
   for (const std::string& feature : features) {
     const auto found = postings_.find(feature);
     if (found == postings_.end()) continue;
     const float weight = Weight(feature);
-    for (const Position other : found->second) scores[other] += weight / lengths_[other];
-  }
-  names.ForEachPatch([&](Position other, const Patch& patch) {
-    scores[other] = 0;
-    if (!patch.label) return;
-    const std::vector<std::string> others = FeaturesOf(*patch.label);
-    for (const std::string& feature : others) {
-      if (std::ranges::binary_search(features, feature)) scores[other] += Weight(feature);
+    for (const Position other : found->second) {
+      if (names.PositionIn(0, other)) scores[other] += weight / lengths_[other];
     }
-    if (scores[other] > 0) scores[other] /= Length(others);
-  });
+  }
+  for (size_t part = 1; part < names.parts(); ++part) {
+    for (uint32_t slot = 0; slot < names.Part(part).size(); ++slot) {
+      const std::optional<Position> other = names.PositionIn(part, slot);
+      if (!other) continue;
+      const std::vector<std::string> others = FeaturesOf(names.LabelAt(*other));
+      for (const std::string& feature : others) {
+        if (std::ranges::binary_search(features, feature)) scores[*other] += Weight(feature);
+      }
+      if (scores[*other] > 0) scores[*other] /= Length(others);
+    }
+  }
   SparseVector neighbours = SparseVector::FromDense(scores);
   const float length = Length(features);
   for (size_t i = 0; i < neighbours.indices.size(); ++i) {

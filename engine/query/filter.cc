@@ -12,13 +12,11 @@ std::vector<Position> WithAnyTag(const LiveNames& names, std::span<const std::st
   std::vector<Position> positions;
   for (const std::string& tag : tags) {
     const std::string folded = FoldText(tag);
-    std::ranges::copy_if(names.fitted().WithTag(folded), std::back_inserter(positions),
-                         [&](Position position) { return !names.PatchAt(position); });
-    names.ForEachPatch([&](Position position, const Patch& patch) {
-      const auto same = [&](const std::string& other) { return FoldText(other) == folded; };
-      if (patch.label && std::ranges::any_of(patch.label->tags, same))
-        positions.push_back(position);
-    });
+    for (size_t part = 0; part < names.parts(); ++part) {
+      for (const uint32_t slot : names.Part(part).WithTag(folded)) {
+        if (const auto position = names.PositionIn(part, slot)) positions.push_back(*position);
+      }
+    }
   }
   return positions;
 }

@@ -1,12 +1,8 @@
-// A model together with what changed since it was fitted. Changed rows fold in on the fitted
-// columns, and new columns then on those rows; each when it is first needed.
+// A model under layers of what changed since it was fitted.
 #pragma once
 
 #include <array>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <vector>
 
 #include "engine/model/fold.h"
 #include "engine/query/content.h"
@@ -14,19 +10,12 @@
 
 namespace rankfold {
 
-// A row or column as it is now.
-struct Change {
-  Number number = 0;
-  std::optional<Label> label;  // none if it was deleted
-  std::vector<Cell> history;   // of a row; see LiveNames::PositionOf
-};
-
 // Immutable, and safe to share between threads.
 class LiveModel {
  public:
   explicit LiveModel(Model model);
-  // `earlier` after these changes. It keeps every placement that they do not touch.
-  LiveModel(const LiveModel& earlier, std::vector<Change> rows, std::vector<Change> columns);
+  // The model of `other` under these layers instead.
+  LiveModel(const LiveModel& other, Layers layers);
   ~LiveModel();
 
   const Model& model() const;
@@ -35,25 +24,20 @@ class LiveModel {
   // Of the fitted items' titles and tags; made on first use.
   const ContentIndex& content() const;
 
-  const LiveNames& names(Axis axis) const { return axis == Axis::kRows ? rows_ : columns_; }
-  // The first call folds in all that is new on the axis.
-  const Space& space(Axis axis) const;
+  const Layers& layers() const { return layers_; }
+  const LiveNames& names(Axis axis) const { return names_[axis == Axis::kRows ? 0 : 1]; }
+  const Space& space(Axis axis) const { return spaces_[axis == Axis::kRows ? 0 : 1]; }
+  // The rows that were made, changed or deleted since the fit.
+  PositionSet ChangedRows() const;
 
  private:
   struct Fitted;
-
-  bool WasFitted(Position column) const;
-  void PatchColumn(Position position, std::optional<Label> label,
-                   std::vector<Position> rows_to_check);
+  LiveModel(std::shared_ptr<const Fitted> fitted, Layers layers);
 
   std::shared_ptr<const Fitted> fitted_;
-  LiveNames rows_;
-  LiveNames columns_;
-  mutable std::array<std::once_flag, 2> folded_;
-  mutable std::array<std::optional<Space>, 2> spaces_;
+  Layers layers_;
+  std::array<LiveNames, 2> names_;
+  std::array<Space, 2> spaces_;
 };
-
-// The cell of `history` at `position`, or null.
-const Cell* FindCell(History history, Position position);
 
 }  // namespace rankfold

@@ -1,75 +1,72 @@
-// One axis of a model as it stands now: the fitted names, with a patch for each change since.
+// The names of one axis as they stand now: the fitted ones, under layers of those that changed.
 #pragma once
 
-#include <array>
-#include <functional>
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "engine/model/catalog.h"
+#include "engine/query/live_layer.h"
 
 namespace rankfold {
 
-// A row or column that was added, changed or deleted. Immutable once it is shared.
-struct Patch {
-  std::optional<Label> label;  // none if it was deleted
-  std::vector<Cell> history;   // of a row
-  // Of a column that was not fitted: the rows that have an entry in it, rising.
-  std::vector<std::pair<Position, std::shared_ptr<const Patch>>> holders;
-  // Folds it in; empty where the fitted placement stands, or there is nothing to place.
-  std::function<Placement(const Patch&)> place;
-
-  // Calls `place` the first time, on any thread.
-  const Placement& placement() const {
-    std::call_once(placed_, [&] { placement_ = place(*this); });
-    return placement_;
-  }
-
- private:
-  mutable std::once_flag placed_;
-  mutable Placement placement_;
-};
-
-// Copies share their patches, so a copy with one more costs little however many there are.
+// Borrows what it is given.
 class LiveNames {
  public:
-  explicit LiveNames(const Catalog& fitted) : fitted_(&fitted), size_(fitted.size()) {}
+  // The oldest layer comes first.
+  explicit LiveNames(const Catalog& fitted, std::vector<const Renamed*> layers = {});
 
   const Catalog& fitted() const { return *fitted_; }
   // Above every position.
   size_t size() const { return size_; }
-  size_t patches() const { return patches_; }
 
   // Nothing for a number that was deleted before the fit. A newer number keeps its position for as
   // long as the model lasts.
   std::optional<Position> PositionOf(Number number) const;
   Number NumberAt(Position position) const;
 
-  // Null if nothing changed there.
-  const std::shared_ptr<const Patch>& PatchAt(Position position) const;
-  void SetPatch(Position position, std::shared_ptr<const Patch> patch);
-  // In the order of positions.
-  void ForEachPatch(const std::function<void(Position, const Patch&)>& visit) const;
-
   bool Exists(Position position) const;
   // It exists, and may be in a list.
   bool Available(Position position) const;
-  // These three are for positions that exist.
+  // These four are for positions that exist.
   std::string_view Id(Position position) const;
   std::string_view Title(Position position) const;
+  // Its tags are case-folded.
+  Label LabelAt(Position position) const;
   bool IdPrecedes(Position left, Position right) const;
 
+  // For searches of all names. Part 0 is the fitted catalog, and the layers follow.
+  size_t parts() const { return layers_.size() + 1; }
+  const Catalog& Part(size_t part) const { return part == 0 ? *fitted_ : layers_[part - 1]->names; }
+  // What a slot of a part names; nothing if that was deleted, or a later part has it.
+  std::optional<Position> PositionIn(size_t part, uint32_t slot) const;
+
  private:
-  static constexpr size_t kChunk = 512;
-  using Chunk = std::array<std::shared_ptr<const Patch>, kChunk>;
+  // The catalog that has the position, and its slot there.
+  std::pair<const Catalog*, uint32_t> Locate(Position position) const;
 
   const Catalog* fitted_;
+  std::vector<const Renamed*> layers_;
   size_t size_;
-  size_t patches_ = 0;
-  std::vector<std::shared_ptr<Chunk>> chunks_;  // copied before a write if shared
 };
+
+inline std::optional<Position> LiveNames::PositionOf(Number number) const {
+  const size_t fitted_numbers = fitted_->positions.size();
+  if (number >= fitted_numbers) return fitted_->size() + (number - fitted_numbers);
+  const Position position = fitted_->positions[number];
+  return position == Catalog::kGone ? std::nullopt : std::optional(position);
+}
+
+inline std::pair<const Catalog*, uint32_t> LiveNames::Locate(Position position) const {
+  for (size_t i = layers_.size(); i-- > 0;) {
+    if (const auto slot = layers_[i]->covered.SlotOf(position)) return {&layers_[i]->names, *slot};
+  }
+  return {fitted_, position};
+}
+
+inline bool LiveNames::Available(Position position) const {
+  const auto [names, slot] = Locate(position);
+  return slot < names->size() && names->available[slot] != 0;
+}
 
 }  // namespace rankfold

@@ -107,8 +107,8 @@ struct Plan {
 // One request's best candidates so far. Blocks of slots come to it in order.
 class Collector {
  public:
-  Collector(const Plan& plan, const LiveNames& names)
-      : plan_(plan), request_(plan.request), better_{names}, least_(request_.min_score) {
+  Collector(const Plan& plan, const Precedes& precedes)
+      : plan_(plan), request_(plan.request), better_{precedes}, least_(request_.min_score) {
     best_.reserve(std::min(request_.top, kBlock));
     for (const Position lead : request_.leads) Offer(lead);
     best_.clear();
@@ -197,10 +197,10 @@ class Collector {
   static constexpr float kStruck = -std::numeric_limits<float>::infinity();  // below any Threshold
 
   struct Better {
-    const LiveNames& names;
+    const Precedes& precedes;
     bool operator()(const Scored& left, const Scored& right) const {
       if (left.score != right.score) return left.score > right.score;
-      return names.IdPrecedes(left.position, right.position);
+      return precedes(left.position, right.position);
     }
   };
 
@@ -240,7 +240,7 @@ class Collector {
 
   void ConsiderSlot(size_t slot) {
     const Position candidate = plan_.order.empty() ? slot : plan_.order[slot];
-    if (plan_.space.FoldedAt(candidate) == nullptr) Consider(candidate);
+    if (!plan_.space.IsFolded(candidate)) Consider(candidate);
   }
 
   void Consider(Position candidate) {
@@ -336,9 +336,9 @@ float Score(const Space& space, Measure measure, const ScanRequest& request, Pos
   return query.noise * std::log1p(space.Popularity(candidate)) / kAboveAnyLogCount;
 }
 
-std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names, Measure measure,
-                                      std::span<const ScanRequest> requests,
-                                      const Context& context) {
+std::vector<std::vector<Scored>> ScanFitted(const Space& space, const Precedes& precedes,
+                                            Measure measure, std::span<const ScanRequest> requests,
+                                            const Context& context) {
   if (requests.empty()) return {};
   const size_t fitted = space.fitted().counts.size();
   const ByteCodes& codes = CodesFor(space.fitted(), measure, requests);
@@ -347,7 +347,7 @@ std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names
   plans.reserve(requests.size());
   collectors.reserve(requests.size());
   for (const ScanRequest& request : requests) {
-    collectors.emplace_back(plans.emplace_back(space, measure, request, codes), names);
+    collectors.emplace_back(plans.emplace_back(space, measure, request, codes), precedes);
   }
   if (requests.size() == 1 && context.threads > 1 && !codes.bytes.empty()) {
     ScanOnThreads(codes, collectors[0], fitted, context);
@@ -356,15 +356,8 @@ std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names
   }
 
   std::vector<std::vector<Scored>> lists;
-  for (size_t q = 0; q < requests.size(); ++q) {
-    for (const auto& [position, placement] : space.folded()) collectors[q].Offer(position);
-    // What is new and has no placement can be reached only by a bonus.
-    for (Position position = fitted; position < names.size() && requests[q].query.dense.empty();
-         ++position) {
-      if (space.FoldedAt(position) == nullptr) collectors[q].Offer(position);
-    }
-    lists.push_back(collectors[q].Finish());
-  }
+  lists.reserve(collectors.size());
+  for (Collector& collector : collectors) lists.push_back(collector.Finish());
   return lists;
 }
 

@@ -47,4 +47,10 @@ std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names
                                       std::span<const ScanRequest> requests,
                                       const Context& context = {.threads = 1});
 
+// The same for the fitted placements alone, without those that a layer has. `precedes` breaks ties.
+using Precedes = std::function<bool(Position, Position)>;
+std::vector<std::vector<Scored>> ScanFitted(const Space& space, const Precedes& precedes,
+                                            Measure measure, std::span<const ScanRequest> requests,
+                                            const Context& context);
+
 }  // namespace rankfold

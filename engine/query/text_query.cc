@@ -16,14 +16,6 @@ constexpr size_t kFeedbackDocuments = 5;
 // The leading documents are sought among this many lexical matches, which saves a second scan.
 constexpr size_t kFeedbackPool = 50;
 
-float SaturatedCountIn(const Patch& document, Position term, const Model& model) {
-  const Cell* cell = FindCell(document.history, term);
-  if (cell == nullptr) return 0;
-  double length = 0;
-  for (const Cell& other : document.history) length += other.value;
-  return SaturatedCount(cell->value, length, model.spectral.mean_length);
-}
-
 void KeepBest(std::vector<Scored>& list, size_t count) {
   const auto end = list.begin() + static_cast<ptrdiff_t>(std::min(count, list.size()));
   const auto better = [](const Scored& left, const Scored& right) {
@@ -73,16 +65,15 @@ TextQuery::TextQuery(const LiveModel& live, std::vector<Cell> terms, bool lexica
 }
 
 SparseVector TextQuery::Bm25Scores() {
-  const LiveNames& documents = live_.names(Axis::kRows);
+  const Space& documents = live_.space(Axis::kRows);
   const Model& model = live_.model();
   // Each term's saturated counts in the documents that changed.
   std::vector<std::vector<Scored>> newer(terms_.size());
-  documents.ForEachPatch([&](Position position, const Patch& document) {
-    for (size_t t = 0; t < terms_.size(); ++t) {
-      const float weight = SaturatedCountIn(document, terms_[t].position, model);
-      if (weight > 0) newer[t].push_back({position, weight});
-    }
-  });
+  for (size_t t = 0; t < terms_.size(); ++t) {
+    documents.ForEachInbound(terms_[t].position, [&](Position document, float weight) {
+      newer[t].push_back({document, weight});
+    });
+  }
 
   // A fresh one would cost more in page faults than all the sums do.
   thread_local std::vector<float> buffer;
@@ -98,7 +89,12 @@ SparseVector TextQuery::Bm25Scores() {
       scores[postings.indices[i]] += weight * postings.values[i];
     }
   }
-  documents.ForEachPatch([&](Position position, const Patch& /*patch*/) { scores[position] = 0; });
+  for (const Folded* layer : documents.layers()) {
+    for (const Position document : layer->covered.members.Read()) {
+      if (document >= model.row_names.size()) break;
+      scores[document] = 0;
+    }
+  }
   for (size_t t = 0; t < terms_.size(); ++t) {
     for (const Scored& one : newer[t]) scores[one.position] += term_weights_[t] * one.score;
   }
@@ -124,9 +120,9 @@ void TextQuery::AddFeedback() {
 
 float TextQuery::TermWeight(size_t term, Position document) const {
   const Position position = terms_[term].position;
-  const auto& patch = live_.names(Axis::kRows).PatchAt(document);
-  return term_weights_[term] * (patch
-                                    ? SaturatedCountIn(*patch, position, live_.model())
+  const Space& documents = live_.space(Axis::kRows);
+  return term_weights_[term] * (documents.IsFolded(document)
+                                    ? documents.Inbound(position, document)
                                     : ValueAt(live_.model().columns.links.Row(position), document));
 }
 

@@ -113,11 +113,10 @@ void Rebuilder::Run() {
   }
 }
 
-// Taking the snapshot here spares the next query the wait for it.
 void Rebuilder::Look() {
   const std::shared_ptr<const StoreView> view = index_.directory().View();
   IndexWatch now = watch();
-  if (view->model() != nullptr) index_.snapshot();
+  index_.Prepare();
   if (staleness_.Update(*view)) {
     spdlog::info("the current model is that of revision {}", view->model()->revision);
     now.model_time = WriteTimeOf(index_, *view->model());

@@ -21,7 +21,6 @@ struct WeighedHistory {
   std::vector<const float*> singular;  // the item's spectral factors
   std::vector<float> spectral;         // multiplies those
   std::vector<float> neighbours;       // multiplies the item's links
-  std::vector<ItemTraits> traits;
 };
 
 class BlendFolder final : public Folder {
@@ -60,14 +59,8 @@ class BlendFolder final : public Folder {
       for (size_t i = 0; i < history.size(); ++i) {
         row[i] +=
             weighed.spectral[i] * Dot(target.subspan(factors_), {weighed.singular[i], rank_}) +
-            weighed.neighbours[i] * ValueAt(columns.Links(history[i].position), targets[t]);
-      }
-      if (const Placement* folded = columns.FoldedAt(targets[t])) {
-        const float pull = layout_.Pull(ItemTraits::Read(folded->traits));
-        for (size_t i = 0; i < history.size(); ++i) {
-          row[i] +=
-              BackWeight(weighed, i) * pull * ValueAt(folded->links.View(), history[i].position);
-        }
+            weighed.neighbours[i] * (ValueAt(columns.Links(history[i].position), targets[t]) +
+                                     columns.Inbound(history[i].position, targets[t]));
       }
     }
     return shares;
@@ -119,6 +112,11 @@ class BlendFolder final : public Folder {
     item.embedding.resize(model_.columns.Embedding().width);
     item.scale = SimilarityScale(item.embedding, entries.size(), scale_.typical_item);
     if (settings_.neighbour_weight > 0) item.links = ItemLinks(together, degree, entries.size());
+    item.inbound = item.links;
+    for (size_t i = 0; i < item.links.indices.size(); ++i) {
+      item.inbound.values[i] *=
+          layout_.Pull(traits) / layout_.Pull(FittedTraits(item.links.indices[i]));
+    }
     return item;
   }
 
@@ -130,12 +128,10 @@ class BlendFolder final : public Folder {
     WeighedHistory weighed{.opinions = opinions,
                            .singular = std::vector<const float*>(size),
                            .spectral = std::vector<float>(size),
-                           .neighbours = std::vector<float>(size),
-                           .traits = std::vector<ItemTraits>(size)};
+                           .neighbours = std::vector<float>(size)};
     weighed.system.entries.resize(size);
     for (size_t i = 0; i < size; ++i) {
-      const ItemTraits traits = weighed.traits[i] =
-          ItemTraits::Read(columns.Traits(history[i].position));
+      const ItemTraits traits = ItemTraits::Read(columns.Traits(history[i].position));
       const float reach = scale_.Reach(traits.degree);
       const float* factors = columns.Factors(history[i].position).data();
       weighed.singular[i] = factors + factors_;
@@ -166,30 +162,13 @@ class BlendFolder final : public Folder {
     }
   }
 
-  // No fitted item links to a folded one, so the folded item's links are followed backwards. This
-  // turns such a link to cell i into the cell's part of the score, but for the folded item's Pull.
-  float BackWeight(const WeighedHistory& weighed, size_t i) const {
-    return weighed.neighbours[i] / layout_.Pull(weighed.traits[i]);
-  }
-
   SparseVector Bonus(const Space& columns, History history, const WeighedHistory& weighed) const {
     std::vector<float> sums(columns.size());
-    if (!columns.folded().empty()) {
-      std::vector<float> weights(columns.size());
-      for (size_t i = 0; i < history.size(); ++i) {
-        weights[history[i].position] = BackWeight(weighed, i);
-      }
-      for (const Space::Folded& folded : columns.folded()) {
-        const SparseRow<float> links = folded.second->links.View();
-        float sum = 0;
-        for (size_t e = 0; e < links.size(); ++e)
-          sum += links.values[e] * weights[links.indices[e]];
-        if (sum != 0)
-          sums[folded.first] = sum * layout_.Pull(ItemTraits::Read(folded.second->traits));
-      }
-    }
     for (size_t i = 0; i < history.size(); ++i) {
       AddLinks(weighed.neighbours[i], columns.Links(history[i].position), sums);
+      columns.ForEachInbound(history[i].position, [&](Position item, float link) {
+        sums[item] += weighed.neighbours[i] * link;
+      });
     }
     return SparseVector::FromDense(sums);
   }
@@ -276,7 +255,7 @@ class BlendFolder final : public Folder {
     return factors;
   }
 
-  // Fewer than a fitted item has, because every query reads them all.
+  // Fewer than a fitted item has, because they are followed backwards too.
   SparseVector ItemLinks(const SparseVector& together, float degree, size_t entries) const {
     Strongest strongest(std::min<size_t>(LinkLimit(entries), 100));
     for (size_t i = 0; i < together.indices.size(); ++i) {

@@ -213,7 +213,8 @@ TEST_CASE("a new item is placed where a fitted item with its users is") {
   CHECK(Dot(factors, factors) ==
         Approx(Dot(items.Factors(twin), items.Factors(twin))).epsilon(0.2));
 
-  const Space with_new(model.columns, kItems + 1, {{kItems, &placed}});
+  const Folded layer = Folded::From(std::vector<FoldedOne>{{kItems, placed}}, true, {});
+  const Space with_new(model.columns, kItems + 1, {&layer});
   for (size_t user = twin % kTastes; user < kUsers; user += kTastes) {
     if (std::ranges::binary_search(dataset.matrix.Row(user).indices, twin)) continue;
     const Query query = MakeBlendFolder(model)->Ask(with_new, HistoryOf(dataset, user));
@@ -281,7 +282,9 @@ TEST_CASE("shares add up to scores, with dislikes and new items") {
   const Model model = FitWith(dataset, kEverything);
   const Placement first = PlaceTwin(dataset, model, 2);
   const Placement second = PlaceTwin(dataset, model, 8);
-  const Space items(model.columns, kItems + 2, {{kItems, &first}, {kItems + 1, &second}});
+  const Folded layer =
+      Folded::From(std::vector<FoldedOne>{{kItems, first}, {kItems + 1, second}}, true, {});
+  const Space items(model.columns, kItems + 2, {&layer});
   std::vector<Cell> history = HistoryOf(dataset, 2);
   history[1].value = -1;
   history[2].value = 9;

@@ -18,7 +18,9 @@ void RunIngest(IngestOptions& options, Call& call) {
 
 void RunDelete(DeleteOptions& options, Call& call) {
   Index index(call.arguments[0]);
-  call.output.Print(Delete(index, options, call.context));
+  const DeleteResult result = Delete(index, options, call.context);
+  index.SaveOverlay(call.context);
+  call.output.Print(result);
 }
 
 struct ExportOptions {

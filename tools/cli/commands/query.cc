@@ -20,32 +20,44 @@ AnswerLayout LayoutOf(const ListOptions& list, bool is_batch, bool has_snippets 
           .has_explanations = list.explain};
 }
 
-std::shared_ptr<const Snapshot> OpenSnapshot(const Call& call) {
+void NoteChanges(const LiveModel& live, const Call& call) {
   constexpr size_t kWorthANote = 100;
-  std::shared_ptr<const Snapshot> snapshot = Index(call.arguments[0]).snapshot();
-  const LiveNames& rows = snapshot->live().names(Axis::kRows);
-  if (rows.patches() >= std::max(kWorthANote, rows.fitted().size() / 5)) {
-    call.context.Notice(
-        fmt::format("{} {}s have changed since the build: for better and quicker answers, run "
-                    "rankfold build {}",
-                    rows.patches(), Noun(snapshot->kind(), Axis::kRows), call.arguments[0]));
-  }
-  return snapshot;
+  const size_t changed = live.ChangedRows().size();
+  if (changed < std::max(kWorthANote, live.model().row_names.size() / 5)) return;
+  call.context.Notice(
+      fmt::format("{} {}s have changed since the build: for better answers, run rankfold build {}",
+                  changed, Noun(live.model().kind, Axis::kRows), call.arguments[0]));
+}
+
+// A batch prints as it goes, and so cannot be asked twice.
+void Ask(const Call& call, bool is_batch, const std::function<void(const Snapshot&)>& ask) {
+  const Index index(call.arguments[0]);
+  const auto note_and_ask = [&](const Snapshot& snapshot) {
+    NoteChanges(snapshot.live(), call);
+    ask(snapshot);
+  };
+  is_batch ? note_and_ask(*index.snapshot()) : index.LookUp(note_and_ask);
 }
 
 void RunRecommend(RecommendOptions& options, Call& call) {
   const AnswerLayout layout = LayoutOf(options.list, options.all || !options.users.empty());
-  Recommend(*OpenSnapshot(call), options, call.context, AnswerPrinter(call, layout));
+  Ask(call, layout.is_batch, [&](const Snapshot& snapshot) {
+    Recommend(snapshot, options, call.context, AnswerPrinter(call, layout));
+  });
 }
 
 void RunPredict(PredictOptions& options, Call& call) {
-  Predict(*OpenSnapshot(call), options, call.context,
-          [&](const PredictedRating& rating) { call.output.PrintRow(rating); });
+  Ask(call, !options.pairs.empty(), [&](const Snapshot& snapshot) {
+    Predict(snapshot, options, call.context,
+            [&](const PredictedRating& rating) { call.output.PrintRow(rating); });
+  });
 }
 
 void RunSimilar(SimilarOptions& options, Call& call) {
-  Similar(*OpenSnapshot(call), options, call.context,
-          AnswerPrinter(call, LayoutOf(options.list, options.all)));
+  Ask(call, options.all, [&](const Snapshot& snapshot) {
+    Similar(snapshot, options, call.context,
+            AnswerPrinter(call, LayoutOf(options.list, options.all)));
+  });
 }
 
 void RunSearch(SearchOptions& options, Call& call) {
@@ -53,7 +65,9 @@ void RunSearch(SearchOptions& options, Call& call) {
     options.text = fmt::to_string(fmt::join(call.arguments.begin() + 1, call.arguments.end(), " "));
   }
   const AnswerLayout layout = LayoutOf(options.list, !options.queries.empty(), options.snippets);
-  Search(*OpenSnapshot(call), options, call.context, AnswerPrinter(call, layout));
+  Ask(call, layout.is_batch, [&](const Snapshot& snapshot) {
+    Search(snapshot, options, call.context, AnswerPrinter(call, layout));
+  });
 }
 
 }  // namespace

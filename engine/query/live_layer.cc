@@ -1,0 +1,89 @@
+#include "engine/query/live_layer.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "engine/model/array_table.h"
+
+namespace rankfold {
+namespace {
+
+// The newest of each position, rising.
+template <class Part>
+auto NewestOf(const Layers& layers, Part Layer::*part, const Context& context) {
+  decltype(Part().Unpack()) newer;
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    context.CheckCancelled();
+    auto older = ((**layer).*part).Unpack();
+    decltype(newer) both;
+    both.reserve(newer.size() + older.size());
+    std::set_union(std::move_iterator(newer.begin()), std::move_iterator(newer.end()),
+                   std::move_iterator(older.begin()), std::move_iterator(older.end()),
+                   std::back_inserter(both), [](const auto& left, const auto& right) {
+                     return left.position < right.position;
+                   });
+    newer = std::move(both);
+  }
+  return newer;
+}
+
+}  // namespace
+
+Renamed Renamed::From(std::span<const NamedOne> ones) {
+  if (ones.empty()) return {};
+  const Label deleted{.available = false};
+  std::vector<Position> positions;
+  Labels labels;
+  for (const NamedOne& one : ones) {
+    labels.Add(positions.size(), one.label ? *one.label : deleted);
+    positions.push_back(one.position);
+  }
+  Renamed renamed{PositionSet::From(positions), Catalog::From(labels)};
+  renamed.names.numbers = {};
+  renamed.names.positions = {};
+  return renamed;
+}
+
+std::vector<NamedOne> Renamed::Unpack() const {
+  std::vector<NamedOne> ones(covered.size());
+  for (size_t slot = 0; slot < ones.size(); ++slot) {
+    ones[slot].position = covered.members[slot];
+    if (!names.ids[slot].empty()) ones[slot].label = names.LabelAt(slot);
+  }
+  return ones;
+}
+
+Layer Layer::Merge(const Layers& layers, Kind kind, const Context& context) {
+  Layer merged;
+  for (Renamed Layer::*part : {&Layer::row_names, &Layer::column_names}) {
+    merged.*part = Renamed::From(NewestOf(layers, part, context));
+  }
+  for (Folded Layer::*part : {&Layer::rows, &Layer::columns}) {
+    const bool recommended = part == &Layer::columns && HasUsers(kind);
+    merged.*part = Folded::From(NewestOf(layers, part, context), recommended, context);
+  }
+  return merged;
+}
+
+size_t Layer::size() const {
+  return rows.covered.size() + std::max(columns.covered.size(), column_names.covered.size());
+}
+
+bool Layer::DeletesFrom(const Layer& older) const {
+  for (const Axis axis : {Axis::kRows, Axis::kColumns}) {
+    const Renamed& own = names(axis);
+    for (size_t slot = 0; slot < own.covered.size(); ++slot) {
+      if (!own.names.ids[slot].empty()) continue;
+      const auto there = older.names(axis).covered.SlotOf(own.covered.members[slot]);
+      if (there && !older.names(axis).names.ids[*there].empty()) return true;
+    }
+  }
+  return false;
+}
+
+ArrayTable Layer::ToTable() const { return TableOf(*this); }
+
+Layer Layer::FromTable(const ArrayTable& table) { return OutOfTable<Layer>(table); }
+
+}  // namespace rankfold
