@@ -1,25 +1,16 @@
 """The files in configs/ that run a server, and the OpenAPI document that it publishes."""
 
-import http.client
-import os
 import re
 import shlex
-import shutil
-import socket
-import ssl
 import subprocess
 import sys
 
 import pytest
 from conftest import BINARY, ROOT
-from daemon import SOAK, Client, Daemon, build_shop, eventually
+from daemon import SOAK, Daemon, build_shop
+from proxy import SITE_NAME, Nginx, program
 
 CONFIGS = ROOT / "configs"
-
-
-def program(name):
-    path = f"{os.defpath}:/usr/sbin:{ROOT}/build/nginx/usr/sbin"
-    return shutil.which(name, path=path) or pytest.skip(f"{name} is missing")
 
 
 def test_serve_toml_names_every_flag_and_each_works(rankfold):
@@ -48,41 +39,17 @@ def test_the_systemd_unit_is_valid_and_its_command_serves(rankfold):
 
 
 def test_nginx_serves_it_over_tls(rankfold):
-    name, folder = "rankfold.example.com", rankfold.directory
-    make = f"req -x509 -newkey ed25519 -nodes -subj /CN={name} -addext subjectAltName=DNS:{name}"
-    make += " -keyout privkey.pem -out fullchain.pem"
-    subprocess.run([program("openssl"), *make.split()], cwd=folder, check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-
-    with Daemon(rankfold, build_shop(rankfold), "--allow-host", name, key="key") as shop:
-        site = (CONFIGS / "nginx.conf").read_text().replace(":7420", f":{shop.port}")
-        site = site.replace(" 443 ", f" 127.0.0.1:{port} ").replace("/etc/ssl/rankfold", ".")
-        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        paths = "".join(f"{kind}_temp_path {kind};" for kind in kinds) + "access_log off;"
-        top = "daemon off; master_process off; pid nginx.pid; events {}"
-        rankfold.write("nginx.conf", f"{top} http {{ {paths}\n{site} }}")
-        nginx = subprocess.Popen(
-            [program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
-        )
-        try:
-            eventually(lambda: (folder / "nginx.pid").exists() or nginx.poll())
-            tls = ssl.create_default_context(cafile=folder / "fullchain.pem")
-            client = Client(port, "key")
-            client.connection = http.client.HTTPConnection(name, port)
-            client.connection.auto_open = False
-            plain = socket.create_connection(("127.0.0.1", port), timeout=30)
-            client.connection.sock = tls.wrap_socket(plain, server_hostname=name)
-
-            assert client.get("/v1/recommend", user="u1") == shop.get("/v1/recommend", user="u1")
-            own, event = {"Origin": f"https://{name}:{port}"}, b'{"user":"a/b c","item":"a1"}'
-            client.post("/v1/events", event.ljust(2_000_000), headers=own)
-            client.send("DELETE", "/v1/users/a%2Fb%20c")
-            client.error(401, "GET", "/v1/info", headers={"Authorization": None})
-            client.error(403, "GET", "/v1/info", headers={"Origin": "https://other.example"})
-        finally:
-            nginx.terminate()
-            nginx.wait()
+    with (
+        Daemon(rankfold, build_shop(rankfold), "--allow-host", SITE_NAME, key="key") as shop,
+        Nginx(rankfold, shop) as nginx,
+    ):
+        client = nginx.client("key")
+        assert client.get("/v1/recommend", user="u1") == shop.get("/v1/recommend", user="u1")
+        own = {"Origin": f"https://{SITE_NAME}:{nginx.port}"}
+        client.post("/v1/events", b'{"user":"a/b c","item":"a1"}'.ljust(2_000_000), headers=own)
+        client.send("DELETE", "/v1/users/a%2Fb%20c")
+        client.error(401, "GET", "/v1/info", headers={"Authorization": None})
+        client.error(403, "GET", "/v1/info", headers={"Origin": "https://other.example"})
 
 
 @pytest.mark.parametrize("kind", ["ratings", "text", "matrix"] if SOAK else ["ratings"])
