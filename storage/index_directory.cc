@@ -148,6 +148,7 @@ void IndexDirectory::Publish(const ArrayTable& model, uint64_t revision, const C
       const auto previous = std::find_if(old.begin(), old.end(),
                                          [&](const ModelRecord& m) { return IsIntact(root_, m); });
       commit.state().models = {record};
+      commit.state().rolled_back = 0;
       if (previous != old.end()) commit.state().models.push_back(*previous);
       TrimLog(commit);
       context.CheckCancelled();
@@ -168,6 +169,7 @@ ModelRecord IndexDirectory::Rollback(const Context& context) {
     if (models.size() < 2) throw StateError("{} has no earlier model to go back to", path_);
     ModelHandle(root_, models[1]).Map(/*verify_all=*/true);
     commit.state().models = {models[1]};
+    commit.state().rolled_back = view.revision();
   });
   unlink((ModelFolder(root_) + "/" + models[0].name).c_str());
   return models[1];

@@ -85,6 +85,7 @@ std::string Encode(const StoreState& state) {
   AppendNumber(bytes, state.log_start);
   AppendNumber(bytes, state.requests);
   AppendModelRecords(bytes, state.models);
+  AppendNumber(bytes, state.rolled_back);
   return bytes;
 }
 
@@ -101,6 +102,7 @@ StoreState DecodeState(std::string_view bytes) {
   state.log_start = reader.TakeNumber<uint64_t>();
   state.requests = reader.TakeNumber<uint64_t>();
   state.models = TakeModelRecords(reader);
+  if (!reader.done()) state.rolled_back = reader.TakeNumber<uint64_t>();
   return state;
 }
 

@@ -60,6 +60,7 @@ struct StoreState {
   uint64_t log_start = 0;                      // the log has every commit after this one
   uint64_t requests = 0;                       // idempotency keys ever taken
   std::vector<ModelRecord> models;             // the current one, then the one before
+  uint64_t rolled_back = 0;  // the revision at which a rollback brought the current model back
 };
 
 struct StoredLabel : Label {

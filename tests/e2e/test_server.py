@@ -194,6 +194,11 @@ def test_it_rebuilds_after_enough_changes_and_lets_a_rollback_stand(rankfold):
         time.sleep(1.5)
         assert shop.get("/v1/build") == {"running": False, "builds": 1, "failures": 0}
         assert shop.metrics()["rankfold_changes_since_model"] == 6
+    with Daemon(rankfold, "shop") as restarted:
+        time.sleep(1.5)
+        assert restarted.get("/v1/build") == {"running": False, "builds": 0, "failures": 0}
+        restarted.post("/v1/events", [{"user": f"u{user}", "item": "a2"} for user in range(6)])
+        eventually(lambda: restarted.get("/v1/build")["builds"] == 1)
 
 
 def start_stuck_build(rankfold, shop):

@@ -13,41 +13,40 @@ bool Staleness::Update(const StoreView& view) {
   const ModelRecord* model = view.model();
   const bool is_new = model != nullptr && model->name != model_.name;
   if (!is_new && view.revision() == revision_) return false;
-  const bool rolled_back = is_new && model->revision < model_.revision;
   if (is_new) {
     *this = Staleness(limit_);
     model_ = *model;
-    revision_ = first_revision_ = model->revision;
+    since_build_ = {model->revision};
+    if (view.state().rolled_back > 0) since_rollback_ = Tally{view.state().rolled_back};
   }
-  if (model != nullptr) CountChanges(view);
+  if (model != nullptr) since_build_.Update(view);
+  if (model != nullptr && since_rollback_) since_rollback_->Update(view);
   revision_ = view.revision();
-  if (rolled_back) {
-    excused_ = counts_;
-    first_revision_ = revision_;
-  }
   last_write_ = Clock::now();
   if (!stale_since_ && IsStale(view)) stale_since_ = last_write_;
   return is_new;
 }
 
-void Staleness::CountChanges(const StoreView& view) {
-  Touched touched = view.TouchedSince(revision_);
+void Staleness::Tally::Update(const StoreView& view) {
+  Touched newer = view.TouchedSince(end);
   for (const Axis axis : kAxes) {
-    for (const Number number : touched.On(axis)) {
-      counts_[Side(axis)] += touched_[Side(axis)].Contains(number) ? 0 : 1;
-      touched_[Side(axis)].Insert(number);
+    for (const Number number : newer.On(axis)) {
+      counts[Side(axis)] += touched[Side(axis)].Contains(number) ? 0 : 1;
+      touched[Side(axis)].Insert(number);
     }
   }
+  end = view.revision();
 }
 
 bool Staleness::IsStale(const StoreView& view) const {
   if (view.model() == nullptr) return HasRows(view);
-  const std::array counts = {counts_[0] - excused_[0], counts_[1] - excused_[1]};
+  const Tally& tally = since_rollback_ ? *since_rollback_ : since_build_;
+  const std::array<uint64_t, 2>& counts = tally.counts;
   if (limit_) return counts[0] + counts[1] >= static_cast<uint64_t>(*limit_);
   for (size_t side = 0; side < counts.size(); ++side) {
     if (counts[side] > 0 && 10 * counts[side] >= view.state().next_number[side]) return true;
   }
-  return counts[0] + counts[1] >= kMostChanges || revision_ - first_revision_ >= kMostChanges;
+  return counts[0] + counts[1] >= kMostChanges || tally.end - tally.start >= kMostChanges;
 }
 
 bool Staleness::IsDue() const {

@@ -24,22 +24,29 @@ class Staleness {
   bool Update(const StoreView& view);
 
   // Rows and columns touched since the model was built, as `info` counts them.
-  uint64_t changes() const { return counts_[0] + counts_[1]; }
+  uint64_t changes() const { return since_build_.counts[0] + since_build_.counts[1]; }
   // Whether the model is stale or missing, and writes have paused or gone on for long.
   bool IsDue() const;
 
  private:
-  void CountChanges(const StoreView& view);
+  // The rows and the columns that were touched after some revision.
+  struct Tally {
+    uint64_t start = 0;
+    uint64_t end = start;  // counted up to
+    std::array<NumberSet, 2> touched;
+    std::array<uint64_t, 2> counts{};
+
+    void Update(const StoreView& view);
+  };
+
   bool IsStale(const StoreView& view) const;
 
   std::optional<int64_t> limit_;
   ModelRecord model_;
-  uint64_t revision_ = 0;  // counted up to
-  std::array<NumberSet, 2> touched_;
-  std::array<uint64_t, 2> counts_{};
-  // What had changed already when a rollback brought the model back. That must not undo it.
-  std::array<uint64_t, 2> excused_{};
-  uint64_t first_revision_ = 0;
+  uint64_t revision_ = 0;  // of the last view
+  Tally since_build_;
+  // What had changed before a rollback brought the model back must not undo it.
+  std::optional<Tally> since_rollback_;
   Clock::time_point last_write_;
   std::optional<Clock::time_point> stale_since_;
 };
