@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/snapshot.h"
 #include "engine/base/error.h"
 #include "engine/query/live_fold.h"
 #include "storage/layout.h"
@@ -19,17 +20,14 @@ constexpr size_t kMostChangesAtOnce = 500'000;
 constexpr size_t kMostSolvesAtOnce = 250'000;
 
 std::vector<Cell> CellsToFold(const StoreView& view, const LiveModel& live, Number row) {
+  const LiveNames& columns = live.names(Axis::kColumns);
+  std::vector<Cell> cells = CellsOf(view.ReadRowWithDead(row), columns);
+  if (view.dead_columns().bits.empty()) return cells;
   const Space fitted(live.model().columns);
-  const std::vector<Entry> entries = view.ReadRowWithDead(row);
-  const NumberSet& dead = view.dead_columns();
-  std::vector<Cell> cells;
-  cells.reserve(entries.size());
-  for (const Entry& entry : entries) {
-    const std::optional<Position> position = live.names(Axis::kColumns).PositionOf(entry.column);
-    if (!position || (dead.Contains(entry.column) && fitted.Count(*position) == 0)) continue;
-    cells.push_back({*position, entry.value, entry.time});
-  }
-  std::ranges::sort(cells, {}, &Cell::position);
+  std::erase_if(cells, [&](const Cell& cell) {
+    return fitted.Count(cell.position) == 0 &&
+           view.dead_columns().Contains(columns.NumberAt(cell.position));
+  });
   return cells;
 }
 

@@ -39,9 +39,7 @@ std::optional<std::string> Snapshot::TitleOf(Axis axis, Position position) const
   return title.empty() ? std::nullopt : std::optional<std::string>(title);
 }
 
-std::vector<Cell> Snapshot::ReadCells(Number row) const {
-  const LiveNames& columns = live_->names(Axis::kColumns);
-  const std::vector<Entry> entries = store_->ReadRow(row);
+std::vector<Cell> CellsOf(std::span<const Entry> entries, const LiveNames& columns) {
   std::vector<uint64_t> keys(entries.size());
   size_t count = 0;
   for (size_t i = 0; i < entries.size(); ++i) {
@@ -60,7 +58,8 @@ std::vector<Cell> Snapshot::ReadCells(Number row) const {
 }
 
 std::vector<Cell> Snapshot::ReadHistory(Position row) const {
-  std::vector<Cell> cells = ReadCells(live_->names(Axis::kRows).NumberAt(row));
+  std::vector<Cell> cells = CellsOf(store_->ReadRow(live_->names(Axis::kRows).NumberAt(row)),
+                                    live_->names(Axis::kColumns));
   if (kind() == Kind::kMatrix) return cells;
   // A term of this row is in some document.
   const Space& columns = live_->space(Axis::kColumns);

@@ -37,10 +37,12 @@ class Snapshot {
 
  private:
   bool IsInSomeDocument(Position term) const;
-  std::vector<Cell> ReadCells(Number row) const;
 
   std::shared_ptr<const StoreView> store_;
   std::shared_ptr<const LiveModel> live_;
 };
+
+// In the order of positions, without the columns that were deleted before the fit.
+std::vector<Cell> CellsOf(std::span<const Entry> entries, const LiveNames& columns);
 
 }  // namespace rankfold

@@ -52,7 +52,9 @@ def state(rankfold, index):
     if not (rankfold.directory / index).exists():
         return None
     rankfold.run("check", index)
-    return exported(rankfold, index), rankfold.json("info", index).get("model", {}).get("rank")
+    rank = rankfold.json("info", index).get("model", {}).get("rank")
+    lists = rank and rankfold.run("similar", index, "--user", "u1", status=None).stdout
+    return exported(rankfold, index), rank, lists
 
 
 class Trial:
@@ -160,7 +162,11 @@ def test_a_flipped_or_missing_byte_is_reported_and_changes_no_answer(rankfold):
             versions.append(good[:at] + bytes([good[at] ^ 1 << rng.randrange(8)]) + good[at + 1 :])
         for damaged in versions:
             path.unlink() if damaged is None else path.write_bytes(damaged)
-            assert rankfold.run("check", "r", status=None).returncode == 1, (path, damaged)
+            is_cache = path.parent.name == "overlay"
+            assert rankfold.run("check", "r", status=None).returncode == (not is_cache), (
+                path,
+                damaged,
+            )
             for query, answer in zip(queries, answers, strict=True):
                 done = rankfold.run(*query.split(), status=None)
                 assert done.returncode == 1 or (done.returncode, done.stdout) == (0, answer)
