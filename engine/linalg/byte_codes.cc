@@ -150,6 +150,18 @@ QueryCode::QueryCode(std::span<const float> query) : groups((query.size() + kGro
   step = rounding.step;
   length = kRoundUp * (rounding.length + rounding.error);
   slack = static_cast<float>(kRoundUp * (rounding.length + (1 + kSlackRatio) * rounding.error));
+  error = rounding.error;
+}
+
+QueryCode QueryCode::Correction(std::span<const float> query) const {
+  const auto* codes = reinterpret_cast<const int8_t*>(groups.data());
+  std::vector<float> lost(query.size());
+  for (size_t d = 0; d < lost.size(); ++d) {
+    lost[d] = static_cast<float>(query[d] - codes[d] * double{step});
+  }
+  QueryCode correction(lost);
+  correction.slack = static_cast<float>(length + kRoundUp * kSlackRatio * correction.error - slack);
+  return correction;
 }
 
 ByteCodes ByteCodes::From(MatrixView<const float> vectors, const Context& context) {

@@ -23,11 +23,16 @@ namespace rankfold {
 struct QueryCode {
   explicit QueryCode(std::span<const float> query);
 
+  // The code of r, whose bounds, added to this one's, tighten them to those of a query with twice
+  // the bits. That matters where a few large elements leave the others few steps.
+  QueryCode Correction(std::span<const float> query) const;
+
   std::vector<int32_t> groups;  // four signed bytes each, from -63 to 63
   int32_t excess = 0;           // what the 128 in each stored byte adds to a product
   float step = 0;
   float slack = 0;    // |q| + c |r|
   double length = 0;  // at least |q|
+  double error = 0;   // |r|
 };
 
 struct ByteCodes {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "engine/base/error.h"
@@ -21,6 +22,10 @@ const Vectors& Scanned(const Space& space, Measure measure) {
 // Codes for a block, and bounds for a few queries at a time, stay in the nearest caches.
 constexpr size_t kBlock = 8 * ByteCodes::kPanel;
 constexpr size_t kQueries = 8;
+
+size_t WholePanels(size_t count) {
+  return (count + ByteCodes::kPanel - 1) / ByteCodes::kPanel * ByteCodes::kPanel;
+}
 
 // The bonuses of the fitted candidates by their slots, grouped by block.
 SparseVector BySlot(const SparseVector& bonus, std::span<const uint32_t> slots) {
@@ -42,10 +47,10 @@ SparseVector BySlot(const SparseVector& bonus, std::span<const uint32_t> slots) 
   return moved;
 }
 
-QueryCode CodeOf(const Space& space, Measure measure, const ScanRequest& request) {
+std::vector<float> ScaledQuery(const Space& space, Measure measure, const ScanRequest& request) {
   std::vector<float> scaled(Scanned(space, measure).width);
   Axpy(measure == Measure::kSimilarity ? request.scale : 1.0F, request.query.dense, scaled);
-  return QueryCode(scaled);
+  return scaled;
 }
 
 // What rounding can add to a score beyond its bound.
@@ -71,7 +76,8 @@ struct Plan {
         request(asked),
         codes(bytes),
         margin(MarginOf(space, measure, request)),
-        code(CodeOf(space, measure, request)),
+        scaled(ScaledQuery(space, measure, request)),
+        code(scaled),
         order(codes.order.Read()),
         slotted_bonus(BySlot(request.query.bonus, codes.slots.Read())) {
     const size_t fitted = space.fitted().counts.size();
@@ -98,6 +104,7 @@ struct Plan {
   const ScanRequest& request;
   const ByteCodes& codes;
   float margin;
+  std::vector<float> scaled;
   QueryCode code;
   std::span<const uint32_t> order;
   SparseVector slotted_bonus;
@@ -180,9 +187,10 @@ class Collector {
       bounds[i] = kStruck;
       ConsiderSlot(i);
     }
-    for (size_t i = NextAtLeast(bounds, 0, Threshold()); i < bounds.size();
-         i = NextAtLeast(bounds, i + 1, Threshold())) {
+    size_t considered = 0;
+    for (size_t i = 0; (i = NextAtLeast(bounds, i, Threshold())) < bounds.size(); ++i) {
       ConsiderSlot(first + i);
+      if (++considered == kFewInBlock && !request_.query.dense.empty()) Tighten(first, bounds);
     }
   }
 
@@ -224,8 +232,8 @@ class Collector {
   void CompleteBounds(size_t first, std::span<float> bounds) const {
     if (request_.query.dense.empty()) {
       std::ranges::fill(bounds, 0.0F);
-    } else if (plan_.measure == Measure::kSimilarity) {
-      ScaleEach(plan_.space.fitted().scales.Read(first, bounds.size()), bounds);
+    } else {
+      ApplyScales(first, bounds);
     }
     const SparseVector& bonus = plan_.Bonus();
     for (size_t b = first_bonus_; b < end_bonus_; ++b) {
@@ -236,6 +244,21 @@ class Collector {
         bounds[start + std::countr_zero(bits)] = kStruck;
       }
     }
+  }
+
+  void Tighten(size_t first, std::span<float> bounds) {
+    if (!correction_) correction_ = plan_.code.Correction(plan_.scaled);
+    const QueryCode* code = &*correction_;
+    alignas(64) std::array<float, kBlock> buffer;
+    plan_.codes.Bound({&code, 1}, first, {buffer.data(), 1, WholePanels(bounds.size()), kBlock});
+    const std::span<float> changes = std::span(buffer).first(bounds.size());
+    ApplyScales(first, changes);
+    Axpy(1.0F, changes, bounds);
+  }
+
+  void ApplyScales(size_t first, std::span<float> products) const {
+    if (plan_.measure != Measure::kSimilarity) return;
+    ScaleEach(plan_.space.fitted().scales.Read(first, products.size()), products);
   }
 
   void ConsiderSlot(size_t slot) {
@@ -254,7 +277,8 @@ class Collector {
   float least_;             // no lower score can be in the list
   size_t first_bonus_ = 0;  // those of the current block
   size_t end_bonus_ = 0;
-  std::vector<Scored> best_;  // a heap, with the worst in front
+  std::optional<QueryCode> correction_;  // made on first use
+  std::vector<Scored> best_;             // a heap, with the worst in front
 };
 
 // None, and so the candidates' own order, if no request has a dense part.
@@ -270,8 +294,7 @@ const ByteCodes& CodesFor(const Placements& placements, Measure measure,
 void ScanBlock(const ByteCodes& codes, std::span<Collector* const> group, size_t first,
                size_t count) {
   alignas(64) std::array<float, kQueries * kBlock> buffer;
-  const size_t padded = (count + ByteCodes::kPanel - 1) / ByteCodes::kPanel * ByteCodes::kPanel;
-  const MatrixView<float> bounds{buffer.data(), group.size(), padded, kBlock};
+  const MatrixView<float> bounds{buffer.data(), group.size(), WholePanels(count), kBlock};
   if (!codes.steps.empty()) {
     std::array<const QueryCode*, kQueries> queries{};
     for (size_t q = 0; q < group.size(); ++q) queries[q] = &group[q]->code();
