@@ -66,49 +66,92 @@ HWY_INLINE void FetchAhead(const T* panel, std::span<const uint32_t> indices, si
   }
 }
 
-template <class T, size_t kWidth>
-void GramRows(const GramPass<T>& pass) {
-  const std::span<const uint32_t> indices = pass.rows.indices;
-  const std::span<const T> values = pass.rows.values;
-  const T* x = pass.x;
-  T* y = pass.y;
-  for (size_t row = 0; row < pass.rows.rows(); ++row) {
-    const size_t begin = pass.rows.offsets[row];
-    const size_t end = pass.rows.offsets[row + 1];
-    Strip<T, kWidth> even;
-    Strip<T, kWidth> odd;
-    even.Clear();
-    odd.Clear();
-    size_t i = begin;
-    for (; i + 1 < end; i += 2) {
-      // The random reads hide these two streams from the processor's own prefetching.
-      hwy::Prefetch(indices.data() + i + 256);
-      hwy::Prefetch(values.data() + i + 256);
-      FetchAhead<kWidth>(x, indices, i);
-      FetchAhead<kWidth>(x, indices, i + 1);
-      even.Add(values[i], x + indices[i] * kWidth);
-      odd.Add(values[i + 1], x + indices[i + 1] * kWidth);
-    }
-    if (i < end) even.Add(values[i], x + indices[i] * kWidth);
-    even.Add(1, odd);
-
-    const T weight = pass.weights == nullptr ? 0 : static_cast<T>(pass.weights[row]);
-    even.Add(-weight, pass.shift);
-    Strip<T, kWidth> product;
-    product.Clear();
-    product.Add(pass.scale, even);
-    product.AddTo(weight, pass.total);
-    for (i = begin; i < end; ++i) {
-      FetchAhead<kWidth>(y, indices, i);
-      product.AddTo(values[i], y + indices[i] * kWidth);
-    }
-  }
-}
-
 // The rows of a result whose sums fill half of the vector registers.
 template <class T>
 constexpr size_t kTileRows = std::max<size_t>(1,
                                               (HWY_MAX_BYTES == 64 ? 16 : 8) / Strip<T>::kVectors);
+
+// Turns a row's product a X into its t, and adds that to the total.
+template <class T, size_t kWidth>
+HWY_INLINE void FinishProduct(const GramPass<T>& pass, size_t row, Strip<T, kWidth>& product) {
+  const T weight = pass.weights == nullptr ? 0 : static_cast<T>(pass.weights[row]);
+  Strip<T, kWidth> shifted = product;
+  shifted.Add(-weight, pass.shift);
+  product.Clear();
+  product.Add(pass.scale, shifted);
+  product.AddTo(weight, pass.total);
+}
+
+template <class T, size_t kWidth>
+HWY_INLINE void GramRow(const GramPass<T>& pass, size_t row) {
+  const std::span<const uint32_t> indices = pass.rows.indices;
+  const std::span<const T> values = pass.rows.values;
+  const T* x = pass.x;
+  T* y = pass.y;
+  const size_t begin = pass.rows.offsets[row];
+  const size_t end = pass.rows.offsets[row + 1];
+  Strip<T, kWidth> product;
+  Strip<T, kWidth> odd;
+  product.Clear();
+  odd.Clear();
+  size_t i = begin;
+  for (; i + 1 < end; i += 2) {
+    // The random reads hide these two streams from the processor's own prefetching.
+    hwy::Prefetch(indices.data() + i + 256);
+    hwy::Prefetch(values.data() + i + 256);
+    FetchAhead<kWidth>(x, indices, i);
+    FetchAhead<kWidth>(x, indices, i + 1);
+    product.Add(values[i], x + indices[i] * kWidth);
+    odd.Add(values[i + 1], x + indices[i + 1] * kWidth);
+  }
+  if (i < end) product.Add(values[i], x + indices[i] * kWidth);
+  product.Add(1, odd);
+  FinishProduct(pass, row, product);
+  for (i = begin; i < end; ++i) {
+    FetchAhead<kWidth>(y, indices, i);
+    product.AddTo(values[i], y + indices[i] * kWidth);
+  }
+}
+
+// Rows that hold every column need no indices, and share their loads of X and Y.
+template <size_t kRows, class T, size_t kWidth>
+void GramFullRows(const GramPass<T>& pass, size_t first) {
+  const size_t columns = pass.rows.columns;
+  const T* values = &pass.rows.values[pass.rows.offsets[first]];
+  Strip<T, kWidth> products[kRows];
+  RANKFOLD_UNROLL for (auto& product : products) product.Clear();
+  for (size_t j = 0; j < columns; ++j) {
+    Strip<T, kWidth> line;
+    line.Load(pass.x + j * kWidth);
+    RANKFOLD_UNROLL for (size_t i = 0; i < kRows; ++i) products[i].Add(values[i * columns + j],
+                                                                       line);
+  }
+  RANKFOLD_UNROLL for (size_t i = 0; i < kRows; ++i) FinishProduct(pass, first + i, products[i]);
+  T* y = pass.y;
+  for (size_t j = 0; j < columns; ++j) {
+    hwy::Prefetch(values + (columns + j) * kRows);  // the next rows
+    Strip<T, kWidth> line;
+    line.Load(y + j * kWidth);
+    RANKFOLD_UNROLL for (size_t i = 0; i < kRows; ++i)
+        line.Add(values[i * columns + j], products[i]);
+    line.Store(y + j * kWidth);
+  }
+}
+
+template <class T, size_t kWidth>
+void GramRows(const GramPass<T>& pass) {
+  constexpr size_t kRows = std::min<size_t>(8, kTileRows<T>);
+  const SparseView<T>& rows = pass.rows;
+  for (size_t row = 0; row < rows.rows();) {
+    if (row + kRows <= rows.rows() &&
+        rows.offsets[row + kRows] - rows.offsets[row] == kRows * rows.columns) {
+      GramFullRows<kRows, T, kWidth>(pass, row);
+      row += kRows;
+    } else {
+      GramRow<T, kWidth>(pass, row++);
+    }
+  }
+}
 
 // Adds the sum over t of left[i kRowStep + t kDepthStep] times row t of `right` to row i of the
 // tile.

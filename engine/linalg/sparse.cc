@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/linalg/dense.h"
 #include "engine/linalg/kernels.h"
 
 namespace rankfold {
@@ -63,6 +64,11 @@ template <class T>
 Matrix<T> Multiply(const SparseView<T>& matrix, ReadView<T> x, const Context& context) {
   Matrix<T> result(matrix.rows(), x.columns);
   context.ParallelFor(matrix.rows(), 256, [&](size_t begin, size_t end, int /*thread*/) {
+    if (const size_t width = matrix.columns;
+        width > 0 && matrix.offsets[end] - matrix.offsets[begin] == (end - begin) * width) {
+      return Gemm({&matrix.values[matrix.offsets[begin]], end - begin, width, width}, x,
+                  result.View().Rows(begin, end - begin));
+    }
     for (size_t row = begin; row < end; ++row) MultiplyRow(matrix.Row(row), x, result.Row(row));
   });
   return result;

@@ -42,6 +42,20 @@ def test_svds_takes_any_layout(matrix):
         np.testing.assert_allclose(s, expected, rtol=1e-5)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", [(603, 301), (301, 603)])
+def test_svds_of_a_dense_array(shape, dtype):
+    a = np.random.default_rng(2).normal(size=shape).astype(dtype)
+    a[5, 7] = 0
+    exact = np.linalg.svd(a.astype(float), compute_uv=False)[:20][::-1]
+    for form in (a, np.asfortranarray(a)):
+        u, s, vh = rf.svds(form, 20)
+        assert u.dtype == s.dtype == vh.dtype == dtype
+        np.testing.assert_allclose(s, exact, rtol=1e-4)
+        np.testing.assert_allclose(a @ vh.T, u * s, atol=1e-4)
+        assert (np.linalg.norm(a.T @ u - vh.T * s, axis=0) / s).max() < 1e-3
+
+
 def test_svds_pads_a_low_rank_with_zeros():
     for a in (np.ones((30, 20), int), np.zeros((30, 20))):
         u, s, vh = rf.svds(a, 3)
@@ -58,6 +72,8 @@ def test_svds_pads_a_low_rank_with_zeros():
         np.eye(4) * 1j,
         [["a"] * 4] * 4,
         sparse.eye_array(4).tocsr() * np.nan,
+        np.full((4, 4), np.inf, "f4"),
+        np.full((4, 4), np.nan),
         None,
     ],
 )

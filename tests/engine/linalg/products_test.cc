@@ -28,7 +28,7 @@ void ForEachInstructionSet(const Check& check) {
 TEMPLATE_TEST_CASE("Vector kernels match plain loops on every instruction set", "", float, double) {
   using T = TestType;
   const size_t width = GENERATE(1, 3, 16, 23, 64, 119);
-  const Matrix<T> a = RandomMatrix<T>(20, 30, 0.2);
+  const Matrix<T> a = RandomMatrix<T>(20, 30, GENERATE(0.2, 1.0));
   const Matrix<T> x = RandomMatrix<T>(30, width);
   ForEachInstructionSet([&] {
     CHECK(Distance(Multiply(Compress(a).View(), x, Context{}), Times(a, x)) < kClose<T>);
@@ -46,9 +46,11 @@ TEMPLATE_TEST_CASE("The Gram operator matches plain loops on every instruction s
   const bool center = GENERATE(false, true);
   const size_t width = GENERATE(size_t{1}, kPanelWidth);
   // Tall enough for several threads and several rounds.
-  static const Matrix<double> kDense = RandomMatrix(100000, 16, 0.1);
-  const Matrix<double> b = center ? Centered(kDense) : kDense;
-  const SparseMatrix<double> sparse = Compress(kDense);
+  static const Matrix<double> kSparse = RandomMatrix(100000, 16, 0.1);
+  static const Matrix<double> kSomeRowsFull = RandomMatrix(1003, 16, 0.99);
+  const Matrix<double>& a = GENERATE(false, true) ? kSomeRowsFull : kSparse;
+  const Matrix<double> b = center ? Centered(a) : a;
+  const SparseMatrix<double> sparse = Compress(a);
   const Context context{.threads = 3};
   const CenteredMatrix matrix(sparse.View(), center, context);
   const Matrix<T> x = RandomMatrix<T>(16, width);

@@ -50,11 +50,14 @@ def decompose(
     indices: Any,
     values: Any,
     columns: int,
-    with_left: bool,
+    left: str,
     threads: int,
     options: dict[str, Any],
     /,
 ) -> tuple[Any, Any, Any]: ...
+
+decompose_single = decompose
+
 def solve_least_squares(
     inputs: Any, targets: Any, norm: float, threads: int, options: dict[str, Any], /
 ) -> tuple[Any, float, int, float]: ...

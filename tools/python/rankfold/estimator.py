@@ -57,14 +57,14 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         threads = max(self.n_jobs or 0, 0)
         seed = seed_of(self.random_state)
         left, values, right = decompose(
-            X, min(count, X.shape[0]), True, self.tol, threads, solver=self.solver, seed=seed
+            X, min(count, X.shape[0]), "AV", self.tol, threads, solver=self.solver, seed=seed
         )
         missing = count - len(values)
         transformed = np.pad(left, ((0, 0), (0, missing))) if missing else left
         variances = mean_variance_axis(X, axis=0)[1] if sparse.issparse(X) else X.var(axis=0)
         self.components_ = completed(right, count).T.astype(X.dtype)
         self.singular_values_ = np.pad(values, (0, missing)).astype(X.dtype)
-        self.explained_variance_ = transformed.var(axis=0).astype(X.dtype)
+        self.explained_variance_ = transformed.var(axis=0, dtype=float).astype(X.dtype)
         self.explained_variance_ratio_ = self.explained_variance_ / (variances.sum() or 1)
         return transformed.astype(X.dtype, copy=False)
 

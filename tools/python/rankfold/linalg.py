@@ -33,26 +33,40 @@ def seed_of(state: Any) -> int:
     return 1 if state is None else int(state)
 
 
+def is_mostly_full(matrix: Any) -> bool:
+    """Whether it is a plain array of floats that would gain little from dropping its zeros."""
+    if type(matrix) is not np.ndarray or matrix.ndim != 2 or matrix.dtype.kind != "f":
+        return False
+    sample = matrix[:: 1 + len(matrix) // 100]
+    return bool(4 * np.count_nonzero(sample) > sample.size)
+
+
 def decompose(
-    matrix: Any, k: int, with_left: bool, tol: float, threads: int | None, **options: Any
-) -> tuple[Floats, Floats, Floats]:
-    """A V, the k falling singular values, and V. A V is empty unless `with_left`."""
-    matrix = canonical_csr(matrix)
+    matrix: Any, k: int, left: str, tol: float, threads: int | None, **options: Any
+) -> tuple[Any, Floats, Floats]:
+    """What `left` names ("U", "AV" or ""; float32 if A is), the k falling singular values, and V."""
+    dtype = np.float32 if getattr(matrix, "dtype", None) == np.float32 else np.float64
+    if is_mostly_full(matrix):
+        offsets = np.arange(0, matrix.size + 1, matrix.shape[1])
+        indices, data = np.empty(0, np.uint32), matrix
+    else:
+        matrix = canonical_csr(matrix)
+        offsets, indices, data = matrix.indptr, matrix.indices, matrix.data
     rows, columns = matrix.shape
     if not 1 <= k <= min(rows, columns):
         raise UsageError(f"k is {k}, but must be from 1 to {min(rows, columns)}, the smaller side")
-    blocks = _core.decompose(
-        np.ascontiguousarray(matrix.indptr, np.uint64),
-        np.ascontiguousarray(matrix.indices, None if matrix.indices.itemsize == 4 else np.uint32),
-        np.ascontiguousarray(matrix.data, np.float64),
+    blocks = (_core.decompose_single if dtype is np.float32 else _core.decompose)(
+        np.ascontiguousarray(offsets, np.uint64),
+        np.ascontiguousarray(indices, None if indices.itemsize == 4 else np.uint32),
+        np.ascontiguousarray(data, dtype),
         columns,
-        with_left,
+        left,
         threads or 0,
         {"rank": k, "tolerance": tol or TIGHTEST, **options},
     )
-    values, right, left = map(np.frombuffer, blocks)
-    found = len(values)
-    return left.reshape(rows if with_left else 0, found), values, right.reshape(columns, found)
+    values, right = map(np.frombuffer, blocks[:2])
+    vectors = np.frombuffer(blocks[2], dtype).reshape(rows if left else 0, len(values))
+    return vectors, values, right.reshape(columns, len(values))
 
 
 def svds(
@@ -84,19 +98,19 @@ def svds(
     left, values, right = decompose(
         A,
         k,
-        wants_left,
+        "U" if wants_left else "",
         tol,
         threads,
         solver=None if solver in ("arpack", "propack", "lobpcg") else solver,
         iterations=maxiter,
         seed=seed_of(random_state if rng is None else rng),
     )
-    dtype = np.float32 if getattr(A, "dtype", None) == np.float32 else np.float64
+    dtype = left.dtype
     s = np.pad(values, (0, k - len(values)))[::-1].astype(dtype)
     if not wants_left and not wants_right:
         return s
-    u = completed(left / values, k)[:, ::-1].astype(dtype, copy=False) if wants_left else None
-    vh = completed(right, k)[:, ::-1].T.astype(dtype, copy=False) if wants_right else None
+    u = completed(left, k).astype(dtype, copy=False)[:, ::-1] if wants_left else None
+    vh = completed(right, k).astype(dtype, copy=False)[:, ::-1].T if wants_right else None
     return u, s, vh
 
 
