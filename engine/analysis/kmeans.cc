@@ -36,7 +36,9 @@ double SquaredDistance(std::span<const double> x, std::span<const double> y) {
 Matrix<double> PickRows(const Matrix<double>& matrix, std::span<const size_t> rows) {
   Matrix<double> picked(rows.size(), matrix.columns());
   for (size_t i = 0; i < rows.size(); ++i) {
-    std::ranges::copy(matrix.Row(rows[i]), picked.Row(i).begin());
+    const std::span<const double> ahead = matrix.Row(rows[std::min(i + 8, rows.size() - 1)]);
+    for (size_t j = 0; j < ahead.size(); j += 8) __builtin_prefetch(&ahead[j]);
+    std::copy_n(&matrix(rows[i], 0), matrix.columns(), &picked(i, 0));
   }
   return picked;
 }
@@ -100,15 +102,16 @@ class Lloyd {
         upper_(cloud.size(), kFar),
         lower_(cloud.size()) {}
 
-  // Stops when no more than one point in 2000 changes its cluster.
+  // Stops when no point changes its cluster or, of many points, hardly any.
   Clustering Run(const Context& context) {
+    const size_t few = cloud_.size() / (cloud_.size() < 10'000 ? 2000 : 500);
     for (int step = 1;; ++step) {
       for (size_t c = 0; c < squares_.size(); ++c) {
         squares_[c] = Dot(centres_.Row(c), centres_.Row(c));
       }
       context.ParallelFor(cloud_.size(), 512,
                           [&](size_t begin, size_t end, int /*thread*/) { Assign(begin, end); });
-      const bool settled = Regroup() <= cloud_.size() / 2000 && std::ranges::min(members_) > 0;
+      const bool settled = Regroup() <= few && std::ranges::min(members_) > 0;
       if (settled || step == 300) break;
       MoveCentres();
     }

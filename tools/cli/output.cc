@@ -28,8 +28,10 @@ std::string& Output::Text() {
   return pending_;
 }
 
-void Output::AppendCsv(std::string_view text) {
-  is_terminal_ ? AppendCsvCell(pending_, PrintableText(text)) : AppendCsvCell(pending_, text);
+void Output::AppendCsv(std::string_view text) { AppendGuarded(pending_, text); }
+
+void Output::AppendGuarded(std::string& out, std::string_view text) const {
+  is_terminal_ ? AppendCsvCell(out, PrintableText(text)) : AppendCsvCell(out, text);
 }
 
 void Output::Flush() {
@@ -68,12 +70,43 @@ void Output::PrintNodeRow(Node node) {
 }
 
 void Output::PrintCsvRow(const std::vector<TableCell>& cells) {
-  Text();
-  for (const TableCell& cell : cells) {
-    if (&cell != cells.data()) pending_ += ',';
-    AppendCsv(cell.text);
-  }
+  AppendCsvCells(Text(), cells);
   pending_ += '\n';
+}
+
+void Output::AppendCsvRow(std::string& out, Node node) const {
+  std::vector<TableCell> cells;
+  Flatten(node, cells, nullptr);
+  AppendCsvCells(out, cells);
+}
+
+void Output::AppendCsvCells(std::string& out, const std::vector<TableCell>& cells) const {
+  for (const TableCell& cell : cells) {
+    if (&cell != cells.data()) out += ',';
+    cell.is_number ? void(out += cell.text) : AppendGuarded(out, cell.text);
+  }
+}
+
+void Output::PrintLines(size_t first, size_t end, const Context& context,
+                        const std::function<void(size_t, std::string&)>& append) {
+  constexpr size_t kLinesPerBlock = 256;
+  std::vector<std::string> blocks(size_t{8} * context.threads);
+  for (; first < end; first += blocks.size() * kLinesPerBlock) {
+    const size_t count = std::min(end - first, blocks.size() * kLinesPerBlock);
+    context.ParallelFor(count, kLinesPerBlock, [&](size_t begin, size_t stop, int /*thread*/) {
+      std::string block =
+          std::move(blocks[begin / kLinesPerBlock]);  // away from shared cache lines
+      for (size_t i = begin; i < stop; ++i) {
+        append(first + i, block);
+        block += '\n';
+      }
+      blocks[begin / kLinesPerBlock] = std::move(block);
+    });
+    for (std::string& block : blocks) {
+      Text() += block;
+      block.clear();
+    }
+  }
 }
 
 void Output::WritePending() {

@@ -1,14 +1,17 @@
 // Standard output: results as a table, as CSV or as JSON Lines, buffered and streamed.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <exception>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "api/json.h"
+#include "engine/base/context.h"
 #include "tools/cli/node.h"
 #include "tools/cli/table.h"
 
@@ -47,6 +50,16 @@ class Output {
     format_ == OutputFormat::kJson ? PrintJson(row) : PrintNodeRow(Erase(row));
   }
 
+  // As PrintRow for each, but the threads share the formatting of CSV and JSON.
+  template <HasFields T>
+  void PrintRows(const std::vector<T>& rows, const Context& context) {
+    const size_t in_turn = format_ == OutputFormat::kTable ? rows.size() : 1;
+    for (size_t i = 0; i < std::min(in_turn, rows.size()); ++i) PrintRow(rows[i]);
+    PrintLines(in_turn, rows.size(), context, [&](size_t i, std::string& out) {
+      format_ == OutputFormat::kJson ? AppendJson(out, rows[i]) : AppendCsvRow(out, Erase(rows[i]));
+    });
+  }
+
   template <HasFields T>
   void PrintJson(const T& value) {
     AppendJson(Text(), value);
@@ -71,6 +84,11 @@ class Output {
   void PrintNode(Node node);
   void PrintNodeRow(Node node);
   void PrintCsvRow(const std::vector<TableCell>& cells);
+  void AppendGuarded(std::string& out, std::string_view text) const;
+  void AppendCsvRow(std::string& out, Node node) const;
+  void AppendCsvCells(std::string& out, const std::vector<TableCell>& cells) const;
+  void PrintLines(size_t first, size_t end, const Context& context,
+                  const std::function<void(size_t line, std::string& out)>& append);
   void WritePending();
 
   OutputFormat format_;

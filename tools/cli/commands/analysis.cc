@@ -154,9 +154,10 @@ void RunRegress(RegressOptions& options, Call& call) {
 // A table has the points and then the summary; the other formats have one or the other. Returns
 // whether the summary is due.
 template <class Point>
-bool PrintPoints(const std::vector<Point>& points, bool summary_only, Output& output) {
+bool PrintPoints(const std::vector<Point>& points, bool summary_only, Call& call) {
   if (summary_only) return true;
-  for (const Point& point : points) output.PrintRow(point);
+  Output& output = call.output;
+  output.PrintRows(points, call.context);
   if (output.format() != OutputFormat::kTable) return false;
   output.Text() += '\n';
   return true;
@@ -195,7 +196,7 @@ std::shared_ptr<const StoreView> ViewStoredData(const Call& call) {
 
 void RunProject(WithSummary<ProjectOptions>& options, Call& call) {
   const ProjectResult result = Project(*ViewStoredData(call), options.verb, call.context);
-  if (!PrintPoints(result.points, options.summary, call.output)) return;
+  if (!PrintPoints(result.points, options.summary, call)) return;
   if (call.output.format() != OutputFormat::kTable) return call.output.Print(result.summary);
   PrintAxes(result.summary, call.output);
 }
@@ -203,7 +204,7 @@ void RunProject(WithSummary<ProjectOptions>& options, Call& call) {
 void RunCluster(WithSummary<ClusterOptions>& options, Call& call) {
   Output& output = call.output;
   const ClusterResult result = Cluster(*ViewStoredData(call), options.verb, call.context);
-  if (!PrintPoints(result.points, options.summary, output)) return;
+  if (!PrintPoints(result.points, options.summary, call)) return;
   if (output.format() == OutputFormat::kCsv) output.Text() += "cluster,size,leading\n";
   TextTable table({"cluster", "size", "leading"});
   for (const ClusterSummary& cluster : result.clusters) {
