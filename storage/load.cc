@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "engine/base/error.h"
+#include "engine/base/team.h"
+#include "storage/bytes.h"
 #include "storage/database.h"
 #include "storage/memory.h"
 #include "storage/store_view.h"
@@ -39,33 +41,71 @@ uint32_t PositionOfNumber(const std::vector<uint32_t>& positions, Number number)
   return positions[number];
 }
 
-// The stored rows of one range of numbers, still packed.
+// Some stored rows, still packed.
 struct PackedBlock {
   Strings rows;
   std::vector<uint32_t> positions;
   bool has_times = false;
 };
 
+// Sends the rows that other processes own to them, and adds blocks of those that arrive.
+void DealRows(const Shares& owners, std::vector<PackedBlock>& blocks) {
+  std::vector<std::vector<char>> parcels(owners.team().size());
+  for (const PackedBlock& block : blocks) {
+    for (size_t row = 0; row < block.rows.size(); ++row) {
+      if (owners.Owns(block.positions[row])) continue;
+      std::string head;
+      AppendNumber(head, block.positions[row]);
+      AppendNumber(head, uint64_t{block.rows[row].size()});
+      std::vector<char>& parcel = parcels[owners.OwnerOf(block.positions[row])];
+      parcel.insert(parcel.end(), head.begin(), head.end());
+      parcel.insert(parcel.end(), block.rows[row].begin(), block.rows[row].end());
+    }
+  }
+  for (const std::vector<char>& parcel : owners.team().Deal(std::move(parcels))) {
+    ByteReader reader({parcel.data(), parcel.size()});
+    for (size_t row = 0; !reader.done(); ++row) {
+      if (row % kRowsPerBlock == 0) blocks.emplace_back();
+      blocks.back().positions.push_back(reader.TakeNumber<uint32_t>());
+      blocks.back().rows.Add(reader.Take(reader.TakeNumber<uint64_t>()));
+    }
+  }
+}
+
+// The offsets of this process's rows among themselves.
+std::vector<uint64_t> OwnOffsets(const std::vector<uint64_t>& offsets, const Shares& owners) {
+  std::vector<uint64_t> own(owners.count() + 1);
+  for (size_t row = 0; row < own.size(); ++row) {
+    own[row] = offsets[owners.first() + row] - offsets[owners.first()];
+  }
+  return own;
+}
+
 }  // namespace
 
 Dataset StoreView::Load(const Context& context) const {
+  const Team& team = *context.team;
   Dataset dataset{.kind = kind()};
   std::array<std::vector<uint32_t>, 2> positions;
   context.ParallelFor(2, 1, [&](size_t side, size_t /*end*/, int /*thread*/) {
+    if (side == 0 && !team.leads()) return;
     positions[side] = LoadLabels(*this, kAxes[side], side == 0 ? dataset.rows : dataset.columns);
   });
+  team.Broadcast(positions[0]);
   const auto unpack = [&](std::string_view packed, std::vector<Entry>& entries) {
     UnpackLiving(packed, entries);
     if (kind() == Kind::kEvents) TotalEvents(entries);
   };
 
-  // The first pass finds the length of each row, so that the second can put it in its place.
+  // The first pass finds the length of each row, so that the second can put it in its place. The
+  // processes take turns at the blocks, so the store is read only once.
   SparseMatrix<double>& matrix = dataset.matrix;
   matrix.columns = dataset.columns.size();
-  matrix.offsets.assign(dataset.rows.size() + 1, 0);
+  matrix.offsets.assign(team.Agree(dataset.rows.size()) + 1, 0);
   const size_t numbers = positions[0].size();
   std::vector<PackedBlock> blocks((numbers + kRowsPerBlock - 1) / kRowsPerBlock);
   context.ParallelFor(numbers, kRowsPerBlock, [&](size_t begin, size_t end, int /*thread*/) {
+    if (begin / kRowsPerBlock % team.size() != team.process()) return;
     PackedBlock& block = blocks[begin / kRowsPerBlock];
     std::vector<Entry> entries;
     snapshot_->Scan(Key(Area::kEntries, static_cast<Number>(begin)),
@@ -80,11 +120,14 @@ Dataset StoreView::Load(const Context& context) const {
                                                      [](auto& e) { return e.time != kNoTime; });
                     });
   });
+  team.Sum(matrix.offsets);
   std::partial_sum(matrix.offsets.begin(), matrix.offsets.end(), matrix.offsets.begin());
-  const bool has_times =
-      std::any_of(blocks.begin(), blocks.end(), [](auto& block) { return block.has_times; });
+  const Shares owners(team, SplitRows(matrix.offsets, team.size()));
+  matrix.offsets = OwnOffsets(matrix.offsets, owners);
+  DealRows(owners, blocks);
+  const bool has_times = team.Total(std::ranges::count_if(blocks, &PackedBlock::has_times)) > 0;
   const size_t entry_bytes = sizeof(uint32_t) + sizeof(double) + (has_times ? sizeof(Time) : 0);
-  RequireMemory(matrix.offsets.back() * entry_bytes, "loading the data");
+  RequireMemory(matrix.offsets.back() * entry_bytes * team.on_this_machine(), "loading the data");
   context.ParallelFor(3, 1, [&](size_t array, size_t /*end*/, int /*thread*/) {
     if (array == 0) matrix.values.resize(matrix.offsets.back());
     if (array == 1) matrix.indices.resize(matrix.offsets.back());
@@ -97,13 +140,14 @@ Dataset StoreView::Load(const Context& context) const {
     std::vector<uint64_t> keys;
     std::vector<uint64_t> scratch;
     for (size_t row = 0; row < block.rows.size(); ++row) {
+      if (!owners.Owns(block.positions[row])) continue;
       unpack(block.rows[row], entries);
       keys.resize(entries.size());
       for (size_t i = 0; i < keys.size(); ++i) {
         keys[i] = SortKey(PositionOfNumber(positions[1], entries[i].column), i);
       }
       SortKeys(keys, scratch);
-      size_t out = matrix.offsets[block.positions[row]];
+      size_t out = matrix.offsets[block.positions[row] - owners.first()];
       for (const uint64_t key : keys) {
         matrix.indices[out] = NumberOf(key);
         matrix.values[out] = entries[PositionOf(key)].value;

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "engine/linalg/dense.h"
+#include "engine/linalg/distributed.h"
 #include "engine/linalg/solvers.h"
 
 namespace rankfold {
@@ -22,9 +22,10 @@ class BlockLanczos {
         random_(problem.seed),
         capacity_(std::min(problem.size, LanczosCapacity(problem.count))),
         projected_(capacity_, capacity_) {
-    Panel<T>& start = basis_.emplace_back(problem.size, kPanelWidth);
+    Panel<T>& start = basis_.emplace_back(problem.rows.count(), kPanelWidth);
+    Random own = OwnDraws(random_, start.size(), *context.team);
     for (T& value : std::span(start.data(), start.size())) {
-      value = static_cast<T>(random_.Uniform() - 0.5);
+      value = static_cast<T>(own.Uniform() - 0.5);
     }
     algebra_.Orthonormalize({}, start, random_);
   }
@@ -39,7 +40,7 @@ class BlockLanczos {
       if (!full && step < limit && (step < kFewestSteps || !CheckIsDue())) continue;
       work_at_check_ = work_;
       const Eigenpairs ritz =
-          SymmetricEigen(projected_.View().Rows(0, width()).Columns(0, width()));
+          AgreedEigen(projected_.View().Rows(0, width()).Columns(0, width()), problem_.rows.team());
       const size_t converged = CountConverged(ritz);
       if (converged >= count || step >= limit ||
           (full && problem_.NeedsDouble(ritz.values[count - 1], ritz.values[0]))) {
@@ -55,7 +56,7 @@ class BlockLanczos {
   // Takes the waiting panel into Q, and makes the next one from its image.
   void Extend() {
     const size_t newest = used_++;
-    if (basis_.size() == used_) basis_.emplace_back(problem_.size, kPanelWidth);
+    if (basis_.size() == used_) basis_.emplace_back(problem_.rows.count(), kPanelWidth);
     const std::span<const Panel<T>> basis(basis_.data(), used_);
     Panel<T>& next = basis_[used_];
     problem_.apply(basis_[newest], next.View());

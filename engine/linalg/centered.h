@@ -5,17 +5,19 @@
 #include <span>
 #include <vector>
 
-#include "engine/base/context.h"
+#include "engine/base/team.h"
 #include "engine/linalg/sparse.h"
 
 namespace rankfold {
 
-// B = S - p q'.
+// B = S - p q'. In a team, S and p are this process's rows.
 struct ShiftedView {
   SparseView<double> sparse;     // S
   std::span<const double> left;  // p; empty, like q, where nothing is taken away
   std::span<const double> right;
   double squares = 0;  // |B|_F^2
+  size_t entries = 0;  // of all of S
+  Shares panel_rows;   // of a panel that B multiplies, which has a row for each column, and padding
 };
 
 // Borrows A. Copies its values only where centring or their scale would cost accuracy.
@@ -28,14 +30,16 @@ class CenteredMatrix {
   const ShiftedView& view() const { return view_; }
   // B or B', whichever has fewer columns.
   const ShiftedView& tall() const { return tall_; }
-  bool is_wide() const { return view_.sparse.rows() < view_.sparse.columns; }
+  bool is_wide() const { return rows_ < view_.sparse.columns; }
   const std::vector<double>& centroid() const { return centroid_; }
   double unit() const { return unit_; }
 
  private:
-  void Center();
-  void Rescale();
+  void Center(const Team& team);
+  void Rescale(const Team& team);
+  void Turn(const Context& context);
 
+  size_t rows_;  // of the whole team
   ShiftedView view_;
   ShiftedView tall_;
   std::vector<double> centroid_;

@@ -12,7 +12,7 @@ template <class T>
 EigenSolution<T> SearchDeflated(const EigenProblem<T>& problem, const EigenSolution<T>& known,
                                 uint64_t round, const Context& context) {
   const PanelAlgebra<T> algebra(context);
-  Panel<T> scratch(problem.size, kPanelWidth);
+  Panel<T> scratch(problem.rows.count(), kPanelWidth);
   EigenProblem<T> deflated = problem;
   deflated.apply = [&](MatrixView<const T> x, MatrixView<T> y) {
     std::copy_n(x.data, scratch.size(), scratch.data());
@@ -42,7 +42,7 @@ size_t TakeLarger(const EigenProblem<T>& problem, const EigenSolution<T>& found,
     if (found.values[taken] <= bar) break;
     *smallest = found.values[taken];
     const size_t place = smallest - known.values.begin();
-    for (size_t i = 0; i < problem.size; ++i) {
+    for (size_t i = 0; i < problem.rows.count(); ++i) {
       known.vectors[place / kPanelWidth](i, place % kPanelWidth) = found.vectors[0](i, taken);
     }
   }

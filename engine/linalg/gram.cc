@@ -18,6 +18,16 @@ std::vector<T> ShiftProduct(std::span<const double> right, MatrixView<const T> x
   return {sums.begin(), sums.end()};
 }
 
+// Puts this process's rows in their place in `room`, and the other processes' around them.
+template <class T>
+MatrixView<const T> WholeOf(MatrixView<const T> own, const Shares& shares, std::span<T> room) {
+  if (shares.team().size() == 1) return own;
+  const std::span<T> whole = room.first(shares.total() * own.columns);
+  std::copy_n(own.data, own.rows * own.columns, shares.Own(whole).begin());
+  shares.Fill(whole);
+  return {whole.data(), shares.total(), own.columns, own.columns};
+}
+
 }  // namespace
 
 template <class T>
@@ -42,10 +52,21 @@ GramOperator<T>::GramOperator(const ShiftedView& matrix, const Context& context)
   cuts_ = SplitRows(source.offsets, parts * rounds);
   partial_sums_.resize(parts);
   for (Panel<T>& sum : partial_sums_) sum = Panel<T>(size(), kPanelWidth);
+  if (context.team->size() > 1) whole_ = Matrix<T>(2, size() * kPanelWidth);
 }
 
 template <class T>
 void GramOperator<T>::Apply(MatrixView<const T> x, MatrixView<T> y) {
+  if (context_.team->size() == 1) return ApplyOwnRows(x, y);
+  const Shares& shares = matrix_.panel_rows;
+  const std::span<T> sum = whole_.Row(1).first(size() * y.columns);
+  ApplyOwnRows(WholeOf(x, shares, whole_.Row(0)), {sum.data(), size(), y.columns, y.columns});
+  shares.Sum(sum);
+  std::ranges::copy(shares.Own(sum), y.data);
+}
+
+template <class T>
+void GramOperator<T>::ApplyOwnRows(MatrixView<const T> x, MatrixView<T> y) {
   const PanelKernels<T> kernels = ChoosePanelKernels<T>();
   const auto kernel = x.columns == 1 ? kernels.gram_vector : kernels.gram_panel;
   const std::vector<T> shift = ShiftProduct(matrix_.right, x);
@@ -86,9 +107,11 @@ void GramOperator<T>::Gather(MatrixView<T> y, bool first_round) {
   });
 }
 
-Panel<double> MultiplyShifted(const ShiftedView& matrix, const Panel<double>& x,
+Panel<double> MultiplyShifted(const ShiftedView& matrix, const Panel<double>& own_x,
                               const Context& context) {
-  const std::vector<double> shift = ShiftProduct(matrix.right, x.View());
+  Panel<double> room(matrix.panel_rows.total(), kPanelWidth);
+  const auto x = WholeOf(own_x.View(), matrix.panel_rows, {room.data(), room.size()});
+  const std::vector<double> shift = ShiftProduct(matrix.right, x);
   Panel<double> result(PaddedToPanels(matrix.sparse.rows()), kPanelWidth);
   context.ParallelFor(matrix.sparse.rows(), 2048, [&](size_t begin, size_t end, int /*thread*/) {
     for (size_t row = begin; row < end; ++row) {

@@ -1,6 +1,7 @@
 // The Gram operator G = B'B / |B|_F^2, which is all that the solvers see of a matrix. Its
 // eigenvalues add up to 1. G X is one pass over the rows b of B, adding b'(b X), so that each row
-// is read once and B'B is never formed.
+// is read once and B'B is never formed. In a team, each process passes over its own rows of B: it
+// gathers X, and the sum of the results is scattered. That moves the bytes of one all-reduce of X.
 #pragma once
 
 #include <vector>
@@ -21,10 +22,12 @@ class GramOperator {
   // The columns of B, padded with columns of zeros to whole panels.
   size_t size() const { return PaddedToPanels(matrix_.sparse.columns); }
 
-  // Y = G X, for panels or single columns of size() rows, with no gap between the rows.
+  // Y = G X, for this process's ShiftedView::panel_rows of panels or single columns, with no gap
+  // between the rows.
   void Apply(MatrixView<const T> x, MatrixView<T> y);
 
  private:
+  void ApplyOwnRows(MatrixView<const T> x, MatrixView<T> y);
   void Gather(MatrixView<T> y, bool first_round);
 
   const ShiftedView& matrix_;
@@ -33,10 +36,11 @@ class GramOperator {
   SparseView<T> sparse_;
   std::vector<size_t> cuts_;  // the rows of each part in each round
   std::vector<Panel<T>> partial_sums_;
+  Matrix<T> whole_;  // in a team, room for all of X and all of Y
 };
 
-// B X, for a panel X.
-Panel<double> MultiplyShifted(const ShiftedView& matrix, const Panel<double>& x,
+// This process's rows of B X, given its rows of the panel X.
+Panel<double> MultiplyShifted(const ShiftedView& matrix, const Panel<double>& own_x,
                               const Context& context);
 
 }  // namespace rankfold

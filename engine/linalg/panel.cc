@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "engine/base/error.h"
-#include "engine/linalg/dense.h"
+#include "engine/linalg/distributed.h"
 #include "engine/linalg/kernels.h"
 
 namespace rankfold {
@@ -33,7 +33,7 @@ Matrix<T> CutIntoSquares(MatrixView<const double> coefficients, double factor) {
 
 // The eigenpairs of R'R with each column scaled by its length in W, and that scaling applied to the
 // vectors. A small value means that rounding decides much of that direction of R.
-Eigenpairs ScaledDirections(const PanelSplit& split) {
+Eigenpairs ScaledDirections(const PanelSplit& split, const Team& team) {
   std::vector<double> scales(kPanelWidth);
   for (size_t j = 0; j < kPanelWidth; ++j) {
     double squares = split.remainder(j, j);
@@ -46,7 +46,7 @@ Eigenpairs ScaledDirections(const PanelSplit& split) {
   for (size_t i = 0; i < kPanelWidth; ++i) {
     for (size_t j = 0; j < kPanelWidth; ++j) scaled(i, j) *= scales[i] * scales[j];
   }
-  Eigenpairs pairs = SymmetricEigen(scaled);
+  Eigenpairs pairs = AgreedEigen(scaled, team);
   for (size_t i = 0; i < kPanelWidth; ++i) {
     for (double& value : pairs.vectors.Row(i)) value *= scales[i];
   }
@@ -85,6 +85,7 @@ Matrix<double> PanelAlgebra<T>::Inner(Basis basis, const Panel<T>& panel) const 
   for (size_t part = 0; part < parts; ++part) {
     Axpy(1.0, sums.Row(part), std::span(result.data(), result.size()));
   }
+  context_.team->Sum(result);
   return result;
 }
 
@@ -154,7 +155,7 @@ PanelSplit PanelAlgebra<T>::Orthonormalize(Basis basis, Panel<T>& panel, Random&
   for (int round = 0; round < 12; ++round) {
     const PanelSplit split{Project(basis, panel), Inner({&panel, 1}, panel)};
     if (round == 0) first = split;
-    Eigenpairs directions = ScaledDirections(split);
+    Eigenpairs directions = ScaledDirections(split, *context_.team);
     for (size_t j = 0; j < kPanelWidth; ++j) {
       const double scale = 1 / std::sqrt(std::max(directions.values[j], kLost));
       for (size_t i = 0; i < kPanelWidth; ++i) directions.vectors(i, j) *= scale;
@@ -164,7 +165,8 @@ PanelSplit PanelAlgebra<T>::Orthonormalize(Basis basis, Panel<T>& panel, Random&
     // What is still lost after two rounds was nothing but rounding.
     for (size_t j = 0; round >= 2 && j < kPanelWidth; ++j) {
       if (directions.values[j] > kLost) continue;
-      for (size_t i = 0; i < panel.rows(); ++i) panel(i, j) = static_cast<T>(random.Gaussian());
+      Random own = OwnDraws(random, 2 * panel.rows(), *context_.team);
+      for (size_t i = 0; i < panel.rows(); ++i) panel(i, j) = static_cast<T>(own.Gaussian());
     }
   }
   throw Error("the singular vectors cannot be made orthogonal");

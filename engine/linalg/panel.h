@@ -1,6 +1,7 @@
 // A tall matrix Q stored as panels of 16 columns, so that a row of a float panel is one cache line,
 // and the products that keep such a matrix orthonormal. BLAS is several times slower on this shape.
-// The same number of threads gives the same bytes.
+// The same number of threads gives the same bytes. In a team, each process has some of the rows of
+// every panel, and all have the same coefficients.
 #pragma once
 
 #include <span>

@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "engine/base/context.h"
+#include "engine/base/team.h"
 #include "engine/linalg/panel.h"
 
 namespace rankfold {
@@ -28,6 +28,7 @@ struct EigenProblem {
   // Y = G X, for a panel or a single column.
   std::function<void(MatrixView<const T> x, MatrixView<T> y)> apply;
   size_t size = 0;     // of G; a multiple of kPanelWidth
+  Shares rows;         // of every vector, those that this process has
   size_t entries = 0;  // of the matrix behind G, as a measure of what `apply` costs
   size_t count = 0;    // the pairs wanted; at most `size`
   // A residual |G v - l v| may be tolerance x l, and at most value_tolerance x sqrt(l x largest).
@@ -81,15 +82,20 @@ EigenSolution<T> SolveByBlockLanczos(const EigenProblem<T>& problem, const Conte
 // The columns that SolveByBlockLanczos keeps at most, for `count` pairs.
 constexpr size_t LanczosCapacity(size_t count) { return PaddedToPanels(count * 3 / 2 + 224); }
 
-// Spectra's implicitly restarted Lanczos; an iteration is one restart.
-EigenSolution<double> SolveBySpectra(const EigenProblem<double>& problem);
-
 // The power method on a block of vectors; an iteration multiplies them all by G.
 EigenSolution<double> SolveByPowerMethod(const EigenProblem<double>& problem,
                                          const Context& context);
 
+// Spectra's implicitly restarted Lanczos; an iteration is one restart.
+EigenSolution<double> SolveBySpectra(const EigenProblem<double>& problem);
+
 // Forms G and decomposes all of it.
 EigenSolution<double> SolveDensely(const EigenProblem<double>& problem);
+
+// For those two, which want whole vectors: process 0 solves, and the others help with its products.
+EigenSolution<double> SolveInOneProcess(
+    const EigenProblem<double>& problem,
+    EigenSolution<double> (*solve)(const EigenProblem<double>&));
 
 // Searches G with the known vectors deflated, from fresh starts, and takes in what it finds, until
 // nothing there exceeds the last value. The eigenvalues of G add up to 1.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/linalg/dense.h"
+#include "engine/linalg/distributed.h"
 #include "engine/linalg/solvers.h"
 
 namespace rankfold {
@@ -54,9 +54,9 @@ template <class T>
 std::vector<double> RayleighRitz(const EigenProblem<T>& problem, std::span<Panel<T>> basis,
                                  std::vector<Panel<T>>& images, const Context& context) {
   const PanelAlgebra<T> algebra(context);
-  images.resize(basis.size(), Panel<T>(problem.size, kPanelWidth));
+  images.resize(basis.size(), Panel<T>(problem.rows.count(), kPanelWidth));
   for (size_t p = 0; p < basis.size(); ++p) problem.apply(basis[p], images[p].View());
-  Eigenpairs ritz = SymmetricEigen(algebra.LowerInner(basis, images));
+  Eigenpairs ritz = AgreedEigen(algebra.LowerInner(basis, images), *context.team);
   algebra.Rotate(basis, ritz.vectors);
   algebra.Rotate(images, ritz.vectors);
   return std::move(ritz.values);
@@ -70,8 +70,9 @@ EigenSolution<double> SolveByPowerMethod(const EigenProblem<double>& problem,
   // last one wanted, so the block is wider than the answer.
   std::vector<Panel<double>> images(PanelsFor(std::min(problem.size, problem.count * 3 / 2 + 16)));
   for (Panel<double>& panel : images) {
-    panel = Panel<double>(problem.size, kPanelWidth);
-    for (double& value : std::span(panel.data(), panel.size())) value = random.Gaussian();
+    panel = Panel<double>(problem.rows.count(), kPanelWidth);
+    Random own = OwnDraws(random, 2 * panel.size(), *context.team);
+    for (double& value : std::span(panel.data(), panel.size())) value = own.Gaussian();
   }
   EigenSolution<double> solution;
   std::vector<Panel<double>>& basis = solution.vectors;
@@ -103,6 +104,42 @@ EigenSolution<double> SolveDensely(const EigenProblem<double>& problem) {
           .vectors = CutIntoPanels(pairs.vectors.View().Columns(0, problem.count)),
           .converged = true,
           .complete = true};
+}
+
+EigenSolution<double> SolveInOneProcess(
+    const EigenProblem<double>& problem,
+    EigenSolution<double> (*solve)(const EigenProblem<double>&)) {
+  const Shares& rows = problem.rows;
+  const Team& team = rows.team();
+  if (team.size() == 1) return solve(problem);
+  const auto own_part = [&](Matrix<double> whole) {
+    team.Broadcast(std::span(whole.data(), whole.size()));
+    return Cast<double>(whole.View().Rows(rows.first(), rows.count()));
+  };
+  const auto multiply = [&](Matrix<double> x) {
+    Matrix<double> y(rows.collected(), x.columns());
+    problem.apply(own_part(std::move(x)), y.View().Rows(0, rows.count()));
+    rows.Collect(y);
+    return y;
+  };
+  // Process 0 announces the width of each product, and at last 0.
+  EigenSolution<double> solution;
+  if (team.leads()) {
+    EigenProblem<double> whole = problem;
+    whole.apply = [&](MatrixView<const double> x, MatrixView<double> y) {
+      team.Agree(x.columns);
+      Copy(multiply(Cast<double>(x)).View(), y);
+    };
+    solution = solve(whole);
+  }
+  while (const size_t width = team.Agree(size_t{0})) multiply({problem.size, width});
+
+  team.Broadcast(solution.values);
+  solution.vectors.resize(PanelsFor(solution.values.size()), {problem.size, kPanelWidth});
+  for (Panel<double>& panel : solution.vectors) panel = own_part(std::move(panel));
+  solution.converged = team.Agree(solution.converged);
+  solution.complete = team.Agree(solution.complete);
+  return solution;
 }
 
 template std::vector<double> RayleighRitz(const EigenProblem<float>&, std::span<Panel<float>>,

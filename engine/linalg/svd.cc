@@ -26,36 +26,54 @@ Solver ChooseSolver(size_t side, size_t entries, size_t count) {
 
 // For each column, the sign that makes its largest entry positive.
 std::vector<double> FixedSigns(std::span<const Panel<double>> panels, const Context& context) {
-  std::vector<double> signs(panels.size() * kPanelWidth);
-  context.ParallelFor(panels.size(), 1, [&](size_t p, size_t /*end*/, int /*thread*/) {
+  struct Extremes {
     std::array<double, kPanelWidth> highest{};
     std::array<double, kPanelWidth> lowest{};
+  };
+  std::vector<Extremes> extremes(panels.size());
+  context.ParallelFor(panels.size(), 1, [&](size_t p, size_t /*end*/, int /*thread*/) {
+    Extremes own;
     for (size_t i = 0; i < panels[p].rows(); ++i) {
       for (size_t j = 0; j < kPanelWidth; ++j) {
-        highest[j] = std::max(highest[j], panels[p](i, j));
-        lowest[j] = std::min(lowest[j], panels[p](i, j));
+        own.highest[j] = std::max(own.highest[j], panels[p](i, j));
+        own.lowest[j] = std::min(own.lowest[j], panels[p](i, j));
       }
     }
-    for (size_t j = 0; j < kPanelWidth; ++j) {
-      signs[p * kPanelWidth + j] = highest[j] >= -lowest[j] ? 1 : -1;
-    }
+    extremes[p] = own;
   });
+  extremes = context.team->Join(std::move(extremes));
+  std::vector<double> signs(panels.size() * kPanelWidth);
+  for (size_t column = 0; column < signs.size(); ++column) {
+    double highest = 0;
+    double lowest = 0;
+    for (size_t p = column / kPanelWidth; p < extremes.size(); p += panels.size()) {
+      highest = std::max(highest, extremes[p].highest[column % kPanelWidth]);
+      lowest = std::min(lowest, extremes[p].lowest[column % kPanelWidth]);
+    }
+    signs[column] = highest >= -lowest ? 1 : -1;
+  }
   return signs;
 }
 
-// The columns that `order` names, without the rows of padding, and with their signs fixed.
-Matrix<double> JoinColumns(std::span<const Panel<double>> panels, size_t rows,
+// The columns that `order` names, with the rows of every process but without those of padding, and
+// with their signs fixed.
+Matrix<double> JoinColumns(std::span<const Panel<double>> panels, const ShiftedView& matrix,
                            std::span<const size_t> order, const Context& context) {
   const std::vector<double> signs = FixedSigns(panels, context);
-  Matrix<double> result(rows, order.size());
-  context.ParallelFor(rows, 4096, [&](size_t begin, size_t end, int /*thread*/) {
+  Matrix<double> result(matrix.sparse.columns, order.size());
+  const auto unpadded = [&](size_t row) { return std::min(row, result.rows()); };
+  const Shares rows = Shares::Counted(
+      *context.team, unpadded(matrix.panel_rows.end()) - unpadded(matrix.panel_rows.first()));
+  const MatrixView<double> own = result.View().Rows(rows.first(), rows.count());
+  context.ParallelFor(own.rows, 4096, [&](size_t begin, size_t end, int /*thread*/) {
     for (size_t i = begin; i < end; ++i) {
       for (size_t j = 0; j < order.size(); ++j) {
         const size_t column = order[j];
-        result(i, j) = signs[column] * panels[column / kPanelWidth](i, column % kPanelWidth);
+        own(i, j) = signs[column] * panels[column / kPanelWidth](i, column % kPanelWidth);
       }
     }
   });
+  rows.Fill(result);
   return result;
 }
 
@@ -83,7 +101,7 @@ class Decomposition {
   Svd Run() {
     const Solver solver = options_.solver != Solver::kAuto
                               ? options_.solver
-                              : ChooseSolver(side_, matrix_.view().sparse.values.size(), count_);
+                              : ChooseSolver(side_, matrix_.view().entries, count_);
     // Solvers aim a little under the tolerance, since their residuals are only estimates.
     const double aim = 0.9 * options_.tolerance;
     std::optional<Svd> svd;
@@ -133,7 +151,8 @@ class Decomposition {
     };
     const EigenProblem<T> problem{.apply = apply,
                                   .size = gram.size(),
-                                  .entries = matrix_.tall().sparse.values.size(),
+                                  .rows = matrix_.tall().panel_rows,
+                                  .entries = matrix_.tall().entries,
                                   .count = count_,
                                   .tolerance = aim,
                                   .value_tolerance = options_.verify ? aim / 10 : aim,
@@ -162,8 +181,8 @@ class Decomposition {
   template <class T>
   EigenSolution<T> Solve([[maybe_unused]] Solver solver, const EigenProblem<T>& problem) const {
     if constexpr (std::is_same_v<T, double>) {
-      if (solver == Solver::kDense) return SolveDensely(problem);
-      if (solver == Solver::kSpectra) return SolveBySpectra(problem);
+      if (solver == Solver::kDense) return SolveInOneProcess(problem, SolveDensely);
+      if (solver == Solver::kSpectra) return SolveInOneProcess(problem, SolveBySpectra);
       if (solver == Solver::kPower) return SolveByPowerMethod(problem, context_);
     }
     return SolveByBlockLanczos(problem, context_);
@@ -201,7 +220,7 @@ class Decomposition {
     const std::span<const size_t> kept(order.data(), std::min(rank_, order.size()));
 
     const double norm = matrix_.unit() * std::sqrt(matrix_.view().squares);
-    Svd svd{.right = JoinColumns(solution.vectors, matrix_.view().sparse.columns, kept, context_),
+    Svd svd{.right = JoinColumns(solution.vectors, matrix_.view(), kept, context_),
             .solver = solver,
             .frobenius_norm = norm,
             .work = work_};
@@ -262,12 +281,18 @@ size_t SvdMemory(size_t rows, size_t columns, size_t entries, size_t rank, const
   const size_t count = PaddedToPanels(std::min(rank + 1, side));
   const size_t partial_sums =
       std::min(context.threads * columns, entries / 2 + columns) * kPanelWidth;
+  const size_t processes = context.team->size();
+  const size_t exchanged = processes > 1 ? 3 * columns * kPanelWidth : 0;
   // A centred copy, the values as floats, and the transpose of a wide matrix.
-  const size_t copies = entries * (rows < columns ? 30 : 18) + 24 * (rows + columns);
+  const size_t copies = entries * (rows >= columns ? 18
+                                   : processes > 1 ? 48
+                                                   : 30) +
+                        24 * (rows + columns);
   const size_t basis = std::min(side, std::max(LanczosCapacity(count), 3 * count + 128));
-  const size_t solving = side * (basis + 2 * count + 2 * kPanelWidth) + 5 * basis * basis;
+  const size_t solving =
+      side / processes * (basis + 2 * count + 2 * kPanelWidth) + 5 * basis * basis;
   const size_t finishing = 2 * PaddedToPanels(columns) * (count + kPanelWidth);
-  return copies + sizeof(double) * (partial_sums + std::max(solving, finishing));
+  return copies + sizeof(double) * (partial_sums + exchanged + std::max(solving, finishing));
 }
 
 }  // namespace rankfold

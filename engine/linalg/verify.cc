@@ -6,21 +6,17 @@
 namespace rankfold {
 namespace {
 
-// V = V L'^-1, where L L' = V'V. Each vector loses what it had of those before it, which matters
-// because G magnifies just those parts.
-bool RestoreOrthonormality(EigenSolution<double>& solution, const PanelAlgebra<double>& algebra) {
-  Matrix<double> factor = algebra.LowerInner(solution.vectors, solution.vectors);
-  const size_t count = solution.values.size();
+// L'^-1, where L L' = V'V; or nothing if that is far from I.
+std::optional<Matrix<double>> InverseFactor(Matrix<double> factor, size_t count) {
   const MatrixView<double> used = factor.View().Rows(0, count).Columns(0, count);
-  if (!CholeskyFactor(used)) return false;
+  if (!CholeskyFactor(used)) return std::nullopt;
   Matrix<double> inverse(factor.rows(), count);
   for (size_t i = 0; i < count; ++i) {
-    if (!(std::abs(used(i, i) - 1) < 0.1)) return false;
+    if (!(std::abs(used(i, i) - 1) < 0.1)) return std::nullopt;
     inverse(i, i) = 1;
   }
   SolveLower(used, inverse.View());
-  algebra.Rotate(solution.vectors, inverse);
-  return true;
+  return inverse;
 }
 
 }  // namespace
@@ -29,9 +25,14 @@ std::optional<std::vector<double>> MeasureResiduals(const ShiftedView& matrix,
                                                     EigenSolution<double>& solution,
                                                     const Context& context) {
   const PanelAlgebra<double> algebra(context);
-  if (!RestoreOrthonormality(solution, algebra)) return std::nullopt;
+  const auto inverse =
+      InverseFactor(algebra.LowerInner(solution.vectors, solution.vectors), solution.values.size());
+  if (context.team->Total(inverse ? 0 : 1) > 0) return std::nullopt;
+  // Each vector loses what it had of those before it, which matters because G magnifies just those
+  // parts.
+  algebra.Rotate(solution.vectors, *inverse);
   GramOperator<double> gram(matrix, context);
-  Panel<double> image(gram.size(), kPanelWidth);
+  Panel<double> image(matrix.panel_rows.count(), kPanelWidth);
   std::vector<double> residuals;
   for (const Panel<double>& panel : solution.vectors) {
     const size_t first = residuals.size();

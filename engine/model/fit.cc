@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/linalg/distributed.h"
 #include "engine/model/blend/blend.h"
 #include "engine/model/folded.h"
 #include "engine/model/lexical.h"
@@ -36,18 +37,21 @@ std::optional<Dataset> HeldToScale(const Dataset& dataset, const DataSummary& da
   return copy;
 }
 
-void CountEntries(const Dataset& dataset, Model& model) {
+void CountEntries(const Dataset& dataset, const Team& team, Model& model) {
   const SparseMatrix<double>& matrix = dataset.matrix;
-  std::vector<uint32_t> row_counts(matrix.rows());
-  for (size_t i = 0; i < matrix.rows(); ++i) row_counts[i] = matrix.Row(i).size();
-  std::vector<uint32_t> column_counts = dataset.ColumnCounts();
+  const Shares rows = Shares::Counted(team, matrix.rows());
+  std::vector<uint32_t> row_counts = RowLengths(matrix.offsets);
+  row_counts.resize(rows.collected());
+  rows.Collect(row_counts);
+  std::vector<uint32_t> column_counts = dataset.ColumnCounts(team);
   std::vector<double> popularity(column_counts.begin(), column_counts.end());
   const double half_life = model.options.half_life.value_or(0);
-  if (half_life > 0 && !dataset.times.empty()) {
+  if (half_life > 0) {
     std::ranges::fill(popularity, 0);
     for (size_t e = 0; e < matrix.indices.size(); ++e) {
       popularity[matrix.indices[e]] += Fade(dataset.times[e], model.data.latest, half_life);
     }
+    team.Sum(popularity);
   }
   const auto as_floats = [](const auto& values) {
     return Array<float>::Own(std::vector<float>(values.begin(), values.end()));
@@ -87,11 +91,12 @@ size_t RankThatFits(size_t wanted, const FitOptions& options, const FitResources
                 rank, Gigabytes(bytes(rank)), Gigabytes(resources.memory),
                 rank > kLeastUseful ? "lower --rank" : "use a larger machine or less data");
   }
-  if (rank < wanted) {
+  const auto [agreed, memory] = context.team->Least(std::array{rank, resources.memory});
+  if (agreed < wanted) {
     context.Notice(fmt::format("lowered the rank from {} to {} to fit in {:.2f} GB of free memory",
-                               wanted, rank, Gigabytes(resources.memory)));
+                               wanted, agreed, Gigabytes(memory)));
   }
-  return rank;
+  return agreed;
 }
 
 Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources& resources,
@@ -99,32 +104,35 @@ Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources&
   CheckOptions(options);
   Model model{.kind = dataset.kind, .options = options};
   model.summary.method = ChooseMethod(dataset.kind, options, context);
-  if (dataset.matrix.values.empty()) {
+  const Team& team = *context.team;
+  model.summary.processes = static_cast<int64_t>(team.size());
+  if (dataset.Entries(team) == 0) {
     if (dataset.kind == Kind::kMatrix) {
       throw StateError("every value is zero, so there is nothing to factor");
     }
     throw StateError("there is nothing to build from: ingest some {} first",
                      dataset.kind == Kind::kText ? "text" : NameOf(dataset.kind));
   }
-  if (options.half_life > 0 && dataset.times.empty()) {
+  if (options.half_life > 0 && !dataset.HasTimes(team)) {
     throw UsageError("--half-life needs times, and the data has none");
   }
   context.LimitBlasThreads();
   model.data = SummarizeData(dataset, context);
   model.row_names = Catalog::From(dataset.rows);
   model.column_names = Catalog::From(dataset.columns);
-  CountEntries(dataset, model);
+  CountEntries(dataset, team, model);
 
   const bool best = model.summary.method == Method::kBest;
   const bool predicts = best && dataset.kind == Kind::kRatings;
   const std::optional<Dataset> held = predicts ? HeldToScale(dataset, model.data) : std::nullopt;
-  if (held) model.data.mean = held->MeanValue();
   const Dataset& fitted = held ? *held : dataset;
+  if (team.Total(held ? 1 : 0) > 0) model.data.mean = fitted.MeanValue(team);
   const FitResources left =
       predicts ? FitRatingsWithin(resources, fitted, context, model) : resources;
   const auto fit = best && HasUsers(dataset.kind) ? FitBlend : FitSpectral;
   fit(fitted, options, left, context, model);
   if (dataset.kind == Kind::kText) FitLexical(dataset, context, model);
+  if (!team.leads()) return model;
   AddCodes(model.rows, /*recommended=*/false, context);
   AddCodes(model.columns, HasUsers(model.kind), context);
   return model;

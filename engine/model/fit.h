@@ -16,12 +16,13 @@ struct FitResources {
   size_t memory = std::numeric_limits<size_t>::max();  // bytes that may still be allocated
 };
 
-// Throws StateError if the dataset has no entries, and Error if it cannot fit in the memory.
+// Throws StateError if the dataset has no entries, and Error if it cannot fit in the memory. In a
+// team, only process 0 needs `previous`, and only its model is whole.
 Model Fit(const Dataset& dataset, const FitOptions& options, const FitResources& resources,
           const Context& context);
 
-// The greatest rank up to `wanted` for which bytes(rank) fits in the memory. Lowering it gives a
-// notice, or an Error if the options name the rank.
+// The greatest rank up to `wanted` for which bytes(rank) fits in every process's memory. Lowering
+// it gives a notice, or an Error if the options name the rank.
 size_t RankThatFits(size_t wanted, const FitOptions& options, const FitResources& resources,
                     const std::function<size_t(size_t rank)>& bytes, const Context& context);
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/linalg/distributed.h"
+
 namespace rankfold {
 
 float SaturatedCount(double count, double length, double mean_length) {
@@ -31,8 +33,9 @@ double Bm25InverseFrequency(size_t documents, size_t documents_with_term) {
 
 void FitLexical(const Dataset& dataset, const Context& context, Model& model) {
   const SparseView<double> counts = dataset.matrix.View();
-  const double mean_length =
-      std::reduce(counts.values.begin(), counts.values.end()) / static_cast<double>(counts.rows());
+  const Team& team = *context.team;
+  const double terms = team.Total(std::reduce(counts.values.begin(), counts.values.end()));
+  const double mean_length = terms / static_cast<double>(team.Total(counts.rows()));
   std::vector<float> weights;
   weights.reserve(counts.values.size());
   for (size_t document = 0; document < counts.rows(); ++document) {
@@ -41,7 +44,9 @@ void FitLexical(const Dataset& dataset, const Context& context, Model& model) {
     for (const double count : values) weights.push_back(SaturatedCount(count, length, mean_length));
   }
   model.spectral.mean_length = mean_length;
-  model.columns.links = SparseArray::Own(Transpose(counts.WithValues(weights), context));
+  const Shares owners = Shares::Counted(team, team.leads() ? counts.columns : 0);
+  model.columns.links =
+      SparseArray::Own(JoinParts(Transpose(counts.WithValues(weights), context), owners));
 }
 
 }  // namespace rankfold

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/base/error.h"
+#include "engine/base/team.h"
 #include "engine/linalg/dense.h"
 #include "engine/linalg/kernels.h"
 #include "engine/model/spectral.h"
@@ -15,11 +16,12 @@ size_t ChooseRank(const Dataset& dataset, const FitOptions& options, const FitRe
                   const Context& context) {
   const SparseMatrix<double>& matrix = dataset.matrix;
   const size_t wanted = options.rank.value_or(dataset.kind == Kind::kText ? 200 : 64);
+  const Shares rows = Shares::Counted(*context.team, matrix.rows());
   const auto bytes = [&](size_t asked) {
-    const size_t rank = std::min({asked, matrix.rows(), matrix.columns});
+    const size_t rank = std::min({asked, rows.total(), matrix.columns});
     const size_t solving =
-        SvdMemory(matrix.rows(), matrix.columns, matrix.values.size(), rank, context);
-    const size_t placing = rank * (5 * matrix.rows() + 18 * matrix.columns);
+        SvdMemory(rows.total(), matrix.columns, matrix.values.size(), rank, context);
+    const size_t placing = rank * (5 * rows.collected() + 18 * matrix.columns);
     return matrix.values.size() * sizeof(double) + std::max(solving, placing);
   };
   return RankThatFits(wanted, options, resources, bytes, context);
@@ -29,9 +31,10 @@ void PlaceRows(const Dataset& dataset, const WeightedMatrix& weighted, const Svd
                const Context& context, Model& model) {
   const SparseView<double> matrix = dataset.matrix.View().WithValues(weighted.values);
   const SpectralModel& spectral = model.spectral;
-  Matrix<float> factors(matrix.rows(), svd.singular_values.size());
-  Matrix<float> traits(matrix.rows(), kSpectralTraits);
-  std::vector<float> scales(matrix.rows());
+  const Shares rows = Shares::Counted(*context.team, matrix.rows());
+  Matrix<float> factors(rows.collected(), svd.singular_values.size());
+  Matrix<float> traits(rows.collected(), kSpectralTraits);
+  std::vector<float> scales(rows.collected());
   context.ParallelFor(matrix.rows(), 512, [&](size_t begin, size_t end, int /*thread*/) {
     std::vector<double> product(factors.columns());
     for (size_t i = begin; i < end; ++i) {
@@ -51,6 +54,9 @@ void PlaceRows(const Dataset& dataset, const WeightedMatrix& weighted, const Svd
       scales[i] = CosineScale(factors.Row(i), traits(i, kLengthTrait));
     }
   });
+  rows.Collect(factors);
+  rows.Collect(traits);
+  rows.Collect(scales);
   model.rows.factors = Vectors::Own(std::move(factors));
   model.rows.traits = Vectors::Own(std::move(traits));
   model.rows.scales = Array<float>::Own(std::move(scales));
@@ -58,7 +64,7 @@ void PlaceRows(const Dataset& dataset, const WeightedMatrix& weighted, const Svd
 
 // With biases or a centroid, the factors get one more element: what every row adds for the column.
 void PlaceColumns(const Dataset& dataset, const WeightedMatrix& weighted, const Svd& svd,
-                  Model& model) {
+                  const Team& team, Model& model) {
   const size_t columns = dataset.matrix.columns;
   const size_t rank = svd.singular_values.size();
   const double unit = model.spectral.unit;
@@ -69,6 +75,9 @@ void PlaceColumns(const Dataset& dataset, const WeightedMatrix& weighted, const 
   for (size_t e = 0; e < weighted.values.size(); ++e) {
     squares[dataset.matrix.indices[e]] += std::pow(weighted.values[e] / unit, 2);
   }
+  team.Sum(squares);
+  const auto rows = static_cast<double>(team.Total(dataset.matrix.rows()));
+  if (!team.leads()) return;
   Matrix<float> factors(columns, biases || !svd.centroid.empty() ? rank + 1 : rank);
   Matrix<float> traits(columns, kSpectralTraits);
   std::vector<float> scales(columns);
@@ -80,7 +89,7 @@ void PlaceColumns(const Dataset& dataset, const WeightedMatrix& weighted, const 
     if (factors.columns() > rank) {
       factors(j, rank) = static_cast<float>(mean + (biases ? weighted.traits[j] / unit : 0));
     }
-    const double square = squares[j] - static_cast<double>(dataset.matrix.rows()) * mean * mean;
+    const double square = squares[j] - rows * mean * mean;
     traits(j, kWeightTrait) = weighted.traits[j];
     traits(j, kLengthTrait) = static_cast<float>(std::sqrt(std::max(square, 0.0)));
     scales[j] = ColumnScale(model, factors.Row(j).first(rank), traits(j, kLengthTrait), counts[j]);
@@ -150,7 +159,7 @@ void FitSpectral(const Dataset& dataset, const FitOptions& options, const FitRes
         std::clamp(std::ranges::max(model.columns.counts.Read()) / 10.0, 1.0, 20.0);
   }
   PlaceRows(dataset, weighted, svd, context, model);
-  PlaceColumns(dataset, weighted, svd, model);
+  PlaceColumns(dataset, weighted, svd, *context.team, model);
   model.summary.dimensions = static_cast<int64_t>(found);
 }
 

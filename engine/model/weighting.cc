@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/base/team.h"
+
 namespace rankfold {
 namespace {
 
@@ -22,6 +24,7 @@ std::vector<float> ColumnBiases(const SparseView<double>& matrix, double mean,
       const double bias = sweep == 0 ? 0 : ShrunkenBias(sum, row.size());
       for (size_t e = 0; e < row.size(); ++e) sums[row.indices[e]] += row.values[e] - mean - bias;
     }
+    context.team->Sum(sums);
     for (size_t j = 0; j < matrix.columns; ++j) {
       biases[j] = static_cast<float>(ShrunkenBias(sums[j], counts[j]));
     }
@@ -110,15 +113,17 @@ WeightedMatrix WeighMatrix(const Dataset& dataset, Weighting weighting, double h
                           .traits = std::vector<float>(matrix.columns),
                           .values = std::vector<double>(matrix.values.size())};
   RowWeigher& weigher = weighted.weigher;
-  for (const Time time : dataset.times) weigher.now = std::max(weigher.now, time);
+  const Team& team = *context.team;
+  weigher.now = dataset.LatestTime(team);
 
   if (weigher.scheme == Weighting::kBiases) {
-    weigher.mean = dataset.MeanValue();
-    weighted.traits = ColumnBiases(matrix, weigher.mean, dataset.ColumnCounts(), context);
+    weigher.mean = dataset.MeanValue(team);
+    weighted.traits = ColumnBiases(matrix, weigher.mean, dataset.ColumnCounts(team), context);
   } else if (weigher.scheme == Weighting::kTfidf) {
-    const std::vector<uint32_t> counts = dataset.ColumnCounts();
+    const std::vector<uint32_t> counts = dataset.ColumnCounts(team);
+    const size_t rows = team.Total(matrix.rows());
     for (size_t j = 0; j < matrix.columns; ++j) {
-      weighted.traits[j] = static_cast<float>(InverseFrequency(matrix.rows(), counts[j]));
+      weighted.traits[j] = static_cast<float>(InverseFrequency(rows, counts[j]));
     }
   }
 

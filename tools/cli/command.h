@@ -54,7 +54,7 @@ struct CommandGroup {
   std::vector<Command> commands;
 };
 
-// Each is defined in a file of its own in commands/, and listed in main.cc.
+// Each is defined in a file of its own in commands/, and listed in program.cc.
 CommandGroup DataCommands();
 CommandGroup ModelCommands();
 CommandGroup QueryCommands();

@@ -91,9 +91,11 @@ std::string IngestReport(const IngestResult& result) {
 
 std::string BuildReport(const BuildResult& result) {
   const ModelSummary& model = result.model;
-  std::string out = fmt::format("Built a model of {} in {:.2f} s, by --method {}.\n",
-                                Counted(static_cast<int64_t>(result.entries), "entry"),
-                                result.seconds, NameOf(model.method));
+  std::string out =
+      fmt::format("Built a model of {} in {:.2f} s{}, by --method {}.\n",
+                  Counted(static_cast<int64_t>(result.entries), "entry"), result.seconds,
+                  model.processes > 1 ? fmt::format(" on {} processes", model.processes) : "",
+                  NameOf(model.method));
   if (model.top_n) {
     out += DescribeBlend(*model.top_n);
   } else if (!model.singular_values.empty()) {

@@ -29,10 +29,10 @@ size_t SvdRank(const Model& model, size_t most_dimensions) {
   return model.options.rank ? most_dimensions : std::min(most_dimensions, wanted);
 }
 
-// An upper estimate, for a blend with at most this many dimensions.
-size_t BlendMemory(const Dataset& dataset, const Model& model, size_t dimensions,
-                   const Context& context) {
-  const size_t users = dataset.matrix.rows();
+// An upper estimate without tuning's, for a blend with at most this many dimensions.
+size_t BlendMemory(const Dataset& dataset, const Shares& user_shares, const Model& model,
+                   size_t dimensions, const Context& context) {
+  const size_t users = user_shares.total();
   const size_t items = dataset.matrix.columns;
   const size_t entries = dataset.matrix.values.size();
   dimensions = std::min({dimensions, users, items});
@@ -41,7 +41,8 @@ size_t BlendMemory(const Dataset& dataset, const Model& model, size_t dimensions
   const size_t decomposing = 8 * entries + SvdMemory(users, items, entries, dimensions, context);
   const size_t solving =
       12 * items * (dimensions + kMostTagDimensions) + 4 * (users + 2 * items) * dimensions;
-  return 12 * entries + 8 * links + std::max(decomposing, solving) + TuningMemory(dataset);
+  const size_t evidence = (context.team->size() > 1 ? 20 : 12) * entries;
+  return evidence + 8 * links + std::max(decomposing, solving);
 }
 
 // The last model's settings, if it was tuned for the same options on about as much data.
@@ -77,13 +78,14 @@ BlendSummary FixedSummary(const Model& model, size_t most_dimensions) {
 
 BlendSummary ChooseSummary(const Dataset& dataset, const Model& model, const Model* previous,
                            size_t most_dimensions, const Context& context) {
+  const Team& team = *context.team;
   if (const std::optional<BlendSummary> reused =
-          ReusableSummary(model, previous, most_dimensions)) {
+          team.Agree(ReusableSummary(model, previous, most_dimensions))) {
     context.Notice("kept the last model's top-N settings; --retune chooses them afresh");
     return *reused;
   }
   const std::optional<BlendSummary> tuned = TuneBlend(dataset, model, most_dimensions, context);
-  return tuned ? *tuned : FixedSummary(model, most_dimensions);
+  return team.Agree(tuned ? *tuned : FixedSummary(model, most_dimensions));
 }
 
 // The directions that the ridge left in use: (sum of eigenvalues)^2 / sum of their squares.
@@ -134,7 +136,7 @@ void PlaceSignals(const Evidence& evidence, const Svd& svd, const Context& conte
   const bool embeds_factors =
       std::cmp_greater(settings.spectral_rank, kFirstRank) ||
       (settings.factors > 0 && DirectionsInUse(fit.items) >= kEnoughDirections);
-  EmbedItems(svd, embeds_factors, context, model);
+  EmbedItems(svd, context.team->Agree(embeds_factors), context, model);
 }
 
 void PlaceItems(const Dataset& dataset, size_t rank, const Context& context, Model& model) {
@@ -158,9 +160,10 @@ void PlaceUsers(const Dataset& dataset, const Context& context, Model& model) {
   context.Progress("placing users", 0);
   const std::unique_ptr<Folder> folder = MakeBlendFolder(model);
   const Space items(model.columns);
-  Matrix<float> embedding(dataset.matrix.rows(), folder->PlaceRow(items, {}).embedding.size());
+  const Shares users = Shares::Counted(*context.team, dataset.matrix.rows());
+  Matrix<float> embedding(users.collected(), folder->PlaceRow(items, {}).embedding.size());
   std::vector<float> scales(embedding.rows());
-  context.ParallelFor(embedding.rows(), 256, [&](size_t begin, size_t end, int /*thread*/) {
+  context.ParallelFor(users.count(), 256, [&](size_t begin, size_t end, int /*thread*/) {
     std::vector<Cell> history;
     for (size_t user = begin; user < end; ++user) {
       ReadHistory(dataset, user, history);
@@ -169,6 +172,8 @@ void PlaceUsers(const Dataset& dataset, const Context& context, Model& model) {
       scales[user] = placement.scale;
     }
   });
+  users.Collect(embedding);
+  users.Collect(scales);
   model.rows.embedding = Vectors::Own(std::move(embedding));
   model.rows.scales = Array<float>::Own(std::move(scales));
   context.Progress("placing users", 1);
@@ -180,9 +185,14 @@ void PlaceUsers(const Dataset& dataset, const Context& context, Model& model) {
 
 void FitBlend(const Dataset& dataset, const FitOptions& options, const FitResources& resources,
               const Context& context, Model& model) {
+  const Shares users = Shares::Counted(*context.team, dataset.matrix.rows());
+  const size_t tuning = blend::TuningMemory(dataset, *context.team);
   const size_t most_dimensions = RankThatFits(
       options.rank.value_or(blend::kMostDimensions), options, resources,
-      [&](size_t rank) { return blend::BlendMemory(dataset, model, rank, context); }, context);
+      [&](size_t rank) {
+        return tuning + blend::BlendMemory(dataset, users, model, rank, context);
+      },
+      context);
   model.summary.top_n =
       blend::ChooseSummary(dataset, model, resources.previous, most_dimensions, context);
   blend::PlaceItems(dataset, blend::SvdRank(model, most_dimensions), context, model);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/base/team.h"
 #include "engine/linalg/dense.h"
 #include "engine/linalg/kernels.h"
 #include "engine/model/blend/item.h"
@@ -10,12 +11,12 @@
 namespace rankfold::blend {
 namespace {
 
-// A row of length 1 for each item that has entries and a tag that tells anything: one that some
-// other items have, but not all.
-SparseMatrix<double> WeighTags(const Model& model) {
+// A row of length 1 for each of this process's items that has entries and a tag that tells
+// anything: one that some other items have, but not all.
+SparseMatrix<double> WeighTags(const Model& model, const Shares& shares) {
   const Catalog& items = model.column_names;
   SparseMatrix<double> weights{.columns = items.tags.size()};
-  for (Position item = 0; item < items.size(); ++item) {
+  for (Position item = shares.first(); item < shares.end(); ++item) {
     for (const uint32_t tag : items.tags_of.Row(item).indices) {
       const size_t tagged = items.tagged.Row(tag).size();
       if (model.columns.counts[item] == 0 || tagged == 1 || tagged == items.size()) continue;
@@ -31,11 +32,17 @@ SparseMatrix<double> WeighTags(const Model& model) {
 
 // Rows of length at most 1; no columns if there are no tags.
 Matrix<double> ProjectTags(const Model& model, Context context) {
-  const SparseMatrix<double> weights = WeighTags(model);
-  if (weights.values.empty()) return {weights.rows(), 0};
+  const Shares shares = Shares::Even(*context.team, model.column_names.size());
+  const SparseMatrix<double> weights = WeighTags(model, shares);
+  if (context.team->Total(weights.values.size()) == 0) return {shares.total(), 0};
   context.on_progress = nullptr;
   const SvdOptions options{.rank = kMostTagDimensions, .tolerance = 0.1, .verify = false};
-  return Multiply(weights.View(), TruncatedSvd(weights.View(), options, context).right, context);
+  const Matrix<double> own =
+      Multiply(weights.View(), TruncatedSvd(weights.View(), options, context).right, context);
+  Matrix<double> tags(shares.total(), own.columns());
+  std::copy_n(own.data(), own.size(), shares.Own(tags).begin());
+  shares.Fill(tags);
+  return tags;
 }
 
 void CopySingularCoordinates(const Svd& svd, MatrixView<float> coordinates) {

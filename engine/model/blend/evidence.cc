@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/linalg/distributed.h"
 #include "engine/model/weighting.h"
 
 namespace rankfold::blend {
@@ -19,14 +20,15 @@ std::vector<float> Degrees(const SparseView<float>& matrix) {
   return degrees;
 }
 
-double TypicalDegree(const std::vector<float>& degrees) {
+double TypicalDegree(const std::vector<float>& degrees, const Team& team) {
   double logs = 0;
   double total = 0;
   for (const double degree : degrees) {
     logs += degree * std::log(degree + DegreeScale::kDamping);
     total += degree;
   }
-  return std::exp(logs / total);
+  logs = team.Total(logs);
+  return team.Agree(std::exp(logs / team.Total(total)));
 }
 
 }  // namespace
@@ -94,19 +96,26 @@ Evidence Evidence::Weigh(const Dataset& dataset, const Preference& preference,
           preference.Strength(values[e], dataset.times.empty() ? kNoTime : dataset.times[e]);
     }
   });
+  const Team& team = *context.team;
   evidence.by_item = Transpose(evidence.ByUser(), context);
+  evidence.user_shares = Shares::Counted(team, dataset.matrix.rows());
+  evidence.item_shares = BalanceParts(evidence.by_item.offsets, team);
+  if (team.size() > 1)
+    evidence.joined_items = JoinParts(evidence.by_item.View(), evidence.item_shares);
+  evidence.item_entries = team.Join(RowLengths(evidence.OwnItems().offsets));
   evidence.user_degrees = Degrees(evidence.ByUser());
-  evidence.item_degrees = Degrees(evidence.by_item.View());
-  evidence.scale = {TypicalDegree(evidence.user_degrees), TypicalDegree(evidence.item_degrees)};
+  const std::vector<float> own_item_degrees = Degrees(evidence.OwnItems());
+  evidence.item_degrees = team.Join(own_item_degrees);
+  evidence.scale = {TypicalDegree(evidence.user_degrees, team),
+                    TypicalDegree(own_item_degrees, team)};
   for (const float degree : evidence.item_degrees) {
     evidence.reaches.push_back(evidence.scale.Reach(degree));
   }
+  const auto in_use = [&](const std::vector<float>& degrees) {
+    return team.Total(degrees.size() - std::ranges::count(degrees, 0.0F));
+  };
+  evidence.smaller_side = std::min(in_use(evidence.user_degrees), in_use(own_item_degrees));
   return evidence;
-}
-
-size_t Evidence::SmallerSide() const {
-  return std::min(users() - std::ranges::count(user_degrees, 0.0F),
-                  items() - std::ranges::count(item_degrees, 0.0F));
 }
 
 Svd Evidence::Decompose(const SvdOptions& options, const Context& context) const {
@@ -127,13 +136,14 @@ Svd Evidence::Decompose(const SvdOptions& options, const Context& context) const
 Trends Trends::Measure(const Evidence& evidence, double half_life) {
   const Dataset& dataset = *evidence.dataset;
   Trends trends{.rises = std::vector<float>(evidence.items(), 1)};
-  if (half_life == 0 || dataset.times.empty()) return trends;
-  const Time now = std::ranges::max(dataset.times);
+  if (half_life == 0 || !dataset.HasTimes(evidence.team())) return trends;
+  const Time now = dataset.LatestTime(evidence.team());
   std::vector<double> recent(evidence.items());
   for (size_t e = 0; e < dataset.times.size(); ++e) {
     recent[dataset.matrix.indices[e]] +=
         evidence.strengths[e] * Fade(dataset.times[e], now, half_life);
   }
+  evidence.team().Sum(recent);
   const std::vector<float>& degrees = evidence.item_degrees;
   trends.recent_share = std::accumulate(recent.begin(), recent.end(), 1.0) /
                         std::accumulate(degrees.begin(), degrees.end(), 1.0);

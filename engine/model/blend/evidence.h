@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/base/context.h"
+#include "engine/base/team.h"
 #include "engine/linalg/svd.h"
 #include "engine/model/dataset.h"
 #include "engine/model/model.h"
@@ -41,24 +41,31 @@ class Preference {
 // The sum of the sizes of a row's strengths or opinions.
 float DegreeOf(std::span<const float> weights);
 
-// The matrix R of strengths, both ways. Borrows the dataset.
+// The matrix R of strengths, both ways. Borrows the dataset. In a team, each process has its own
+// users, and the numbers of every item.
 struct Evidence {
   const Dataset* dataset = nullptr;
   std::vector<float> strengths;
-  SparseMatrix<float> by_item;
+  SparseMatrix<float> by_item;  // of this process's users
+  Shares user_shares;
+  Shares item_shares;
+  SparseMatrix<float> joined_items;  // see OwnItems; empty in a process alone
+  std::vector<uint32_t> item_entries;
   std::vector<float> user_degrees;
   std::vector<float> item_degrees;
   std::vector<float> reaches;  // of each item
   DegreeScale scale;
+  size_t smaller_side = 0;  // the lesser of the numbers of users and of items that have entries
 
   static Evidence Weigh(const Dataset& dataset, const Preference& preference,
                         const Context& context);
 
   SparseView<float> ByUser() const { return dataset->matrix.View().WithValues(strengths); }
+  // This process's share of the items, with the entries of every process's users.
+  SparseView<float> OwnItems() const { return (team().size() > 1 ? joined_items : by_item).View(); }
+  const Team& team() const { return user_shares.team(); }
   size_t users() const { return user_degrees.size(); }
   size_t items() const { return item_degrees.size(); }
-  // The lesser of the numbers of users and of items that have entries.
-  size_t SmallerSide() const;
 
   // The SVD of N = Du^-1/2 R Di^-1/2, where Du and Di hold the damped degrees.
   Svd Decompose(const SvdOptions& options, const Context& context) const;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/base/error.h"
-#include "engine/linalg/dense.h"
+#include "engine/linalg/distributed.h"
 #include "engine/linalg/kernels.h"
 #include "engine/linalg/random.h"
 #include "engine/model/blend/row_system.h"
@@ -16,10 +16,13 @@ namespace {
 // The users or the items. Both sides change basis together, in ways that keep X Y', so the ridge
 // is a matrix.
 struct FactorSide {
-  SparseView<float> entries;
-  std::vector<float> units;  // an entry's confidence is its strength times its two sides' units
+  Shares shares;
+  SparseView<float> entries;  // of this process's share
+  std::vector<float> units;   // an entry's confidence is its strength times its two sides' units
   Matrix<float> vectors;
   Matrix<double> ridge;
+
+  MatrixView<float> Own() { return vectors.View().Rows(shares.first(), shares.count()); }
 };
 
 Matrix<double> ScaledIdentity(size_t size, double value) {
@@ -28,12 +31,12 @@ Matrix<double> ScaledIdentity(size_t size, double value) {
   return matrix;
 }
 
-// Replaces each vector v by v T.
+// Replaces each of this process's vectors v by v T.
 void ChangeBasis(FactorSide& side, const Matrix<double>& transform, Triangle triangle,
                  const Context& context) {
   const Matrix<float> single = Cast<float>(transform.View());
-  context.ParallelFor(side.vectors.rows(), 1024, [&](size_t begin, size_t end, int /*thread*/) {
-    MultiplyByTriangle(side.vectors.View().Rows(begin, end - begin), single, triangle);
+  context.ParallelFor(side.shares.count(), 1024, [&](size_t begin, size_t end, int /*thread*/) {
+    MultiplyByTriangle(side.Own().Rows(begin, end - begin), single, triangle);
   });
   Matrix<double> half(transform.rows(), transform.rows());
   Gemm(side.ridge, transform, half.View());
@@ -41,16 +44,19 @@ void ChangeBasis(FactorSide& side, const Matrix<double>& transform, Triangle tri
 }
 
 // V'V + ridge: what a row of the other side has for a matrix before its own entries.
-Matrix<double> SharedMatrix(const FactorSide& side, const Context& context) {
-  const size_t block = 1024 + side.vectors.rows() / context.threads / 2;
-  std::vector<Matrix<double>> parts((side.vectors.rows() + block - 1) / block);
-  context.ParallelFor(side.vectors.rows(), block, [&](size_t begin, size_t end, int /*thread*/) {
-    parts[begin / block] = Gramian(side.vectors.View().Rows(begin, end - begin));
+Matrix<double> SharedMatrix(FactorSide& side, const Context& context) {
+  const MatrixView<const float> own = side.Own();
+  const size_t block = 1024 + own.rows / context.threads / 2;
+  std::vector<Matrix<double>> parts((own.rows + block - 1) / block);
+  context.ParallelFor(own.rows, block, [&](size_t begin, size_t end, int /*thread*/) {
+    parts[begin / block] = Gramian(own.Rows(begin, end - begin));
   });
-  Matrix<double> sum = side.ridge;
+  Matrix<double> sum =
+      context.team->leads() ? side.ridge : Matrix<double>(own.columns, own.columns);
   for (const Matrix<double>& part : parts) {
     Axpy(1, {part.data(), part.size()}, {sum.data(), sum.size()});
   }
+  context.team->Sum(sum);
   return sum;
 }
 
@@ -67,7 +73,10 @@ Matrix<double> Whiten(FactorSide& side, const Context& context) {
 void UpdateSide(FactorSide& side, FactorSide& whitened, const Context& context) {
   constexpr int kSteps = 2;
   ChangeBasis(side, Whiten(whitened, context), Triangle::kLower, context);
-  context.ParallelFor(side.vectors.rows(), 128, [&](size_t begin, size_t end, int /*thread*/) {
+  whitened.shares.Fill(whitened.vectors);
+  const MatrixView<float> own = side.Own();
+  const std::span<const float> units = side.shares.Own(side.units);
+  context.ParallelFor(own.rows, 128, [&](size_t begin, size_t end, int /*thread*/) {
     RowSystem system;
     for (size_t i = begin; i < end; ++i) {
       const SparseRow<float> row = side.entries.Row(i);
@@ -75,9 +84,9 @@ void UpdateSide(FactorSide& side, FactorSide& whitened, const Context& context) 
       for (size_t e = 0; e < row.size(); ++e) {
         const uint32_t other = row.indices[e];
         system.entries[e] = RowSystem::Entry::Of(&whitened.vectors(other, 0), row.values[e],
-                                                 side.units[i] * whitened.units[other]);
+                                                 units[i] * whitened.units[other]);
       }
-      system.Refine(side.vectors.Row(i), kSteps);
+      system.Refine(own.Row(i), kSteps);
     }
   });
 }
@@ -91,7 +100,7 @@ Matrix<float> StartingItems(const Evidence& evidence, const Svd& svd,
   std::vector<double> sizes(std::min(options.factors, svd.singular_values.size()));
   for (size_t k = 0; k < sizes.size(); ++k) sizes[k] = balance * std::sqrt(svd.singular_values[k]);
   Matrix<float> items(evidence.items(), options.factors);
-  for (size_t item = 0; item < items.rows(); ++item) {
+  for (size_t item = evidence.item_shares.first(); item < evidence.item_shares.end(); ++item) {
     const double reach = evidence.reaches[item];
     for (size_t k = 0; k < sizes.size(); ++k) {
       items(item, k) = static_cast<float>(svd.right(item, k) * sizes[k] * reach * reach);
@@ -112,11 +121,17 @@ Matrix<float> StartingItems(const Evidence& evidence, const Svd& svd,
 LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
                                 const LeastSquaresOptions& options, const Context& context) {
   const Matrix<double> ridge = ScaledIdentity(options.factors, options.ridge);
-  FactorSide users{evidence.ByUser(), {}, Matrix<float>(evidence.users(), options.factors), ridge};
-  FactorSide items{evidence.by_item.View(), {}, StartingItems(evidence, svd, options), ridge};
+  FactorSide users{evidence.user_shares,
+                   evidence.ByUser(),
+                   {},
+                   Matrix<float>(evidence.user_shares.total(), options.factors),
+                   ridge};
+  FactorSide items{
+      evidence.item_shares, evidence.OwnItems(), {}, StartingItems(evidence, svd, options), ridge};
   for (const float degree : evidence.user_degrees) {
     users.units.push_back(static_cast<float>(options.confidence) * evidence.scale.Focus(degree));
   }
+  users.units = context.team->Join(std::move(users.units));
   for (const float reach : evidence.reaches) items.units.push_back(1 / reach);
 
   // The SVD is so good a start that more sweeps gain nothing; random factors need more.
@@ -131,11 +146,13 @@ LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
   context.Progress("least squares", 1);
 
   ChangeBasis(users, Whiten(items, context), Triangle::kLower, context);
-  Eigenpairs prior = SymmetricEigen(SharedMatrix(users, context));
+  Eigenpairs prior = AgreedEigen(SharedMatrix(users, context), *context.team);
   users.vectors = {};
   LeastSquaresFit fit{Matrix<float>(evidence.items(), options.factors), std::move(prior.values),
                       took.count() / sweeps};
-  Gemm(items.vectors, Cast<float>(prior.vectors.View()), fit.items.View());
+  Gemm(items.Own(), Cast<float>(prior.vectors.View()),
+       fit.items.View().Rows(items.shares.first(), items.shares.count()));
+  items.shares.Fill(fit.items);
   return fit;
 }
 

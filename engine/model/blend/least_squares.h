@@ -3,7 +3,8 @@
 //   sum over all pairs of (1 + c) (p - x'y)^2 + ridge (|X|^2 + |Y|^2)
 //
 // where an absent pair has c = p = 0, and an entry of strength w has
-// c = confidence w focus(user) / reach(item) and (1 + c) p = c + w.
+// c = confidence w focus(user) / reach(item) and (1 + c) p = c + w. In a team, each process
+// solves its share of one side, given all the vectors of the other.
 #pragma once
 
 #include <vector>

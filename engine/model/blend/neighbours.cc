@@ -4,18 +4,25 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
-#include "engine/linalg/random.h"
+#include "engine/linalg/distributed.h"
 
 namespace rankfold::blend {
 namespace {
 
-// Adds the history of each user of `item`, or a window on it, to `sums`.
-void AddCooccurrences(const Evidence& evidence, size_t item, Random random, ItemSums& sums) {
+// The most entries that one user of the item adds.
+size_t HistoryWindow(size_t item_entries) {
   constexpr size_t kAdditions = 200'000;
+  return std::clamp<size_t>(kAdditions / (item_entries + 1), 32, 2048);
+}
+
+// Adds the history of each of this process's users of `item`, or a window on it, to `sums`.
+void AddCooccurrences(const Evidence& evidence, size_t item, uint64_t seed, ItemSums& sums) {
+  Random random(seed, item + evidence.team().process() * evidence.items());
   const SparseRow<float> users = evidence.by_item.Row(item);
   const SparseView<float> by_user = evidence.ByUser();
-  const size_t window = std::clamp<size_t>(kAdditions / (users.size() + 1), 32, 2048);
+  const size_t window = HistoryWindow(evidence.item_entries[item]);
   for (size_t u = 0; u < users.size(); ++u) {
     const SparseRow<float> row = by_user.Row(users.indices[u]);
     const size_t taken = std::min(window, row.size());
@@ -51,7 +58,122 @@ uint64_t KeyAtRank(std::span<const uint64_t> keys, size_t rank) {
   return near[rank];
 }
 
+class NeighbourSearch {
+ public:
+  NeighbourSearch(const Evidence& evidence, uint64_t seed, const Context& context)
+      : evidence_(evidence),
+        seed_(seed),
+        context_(context),
+        team_(*context.team),
+        most_partial_sums_(size_t{1'000'000} * team_.Least(context.threads)),
+        normalisers_(evidence.items()),
+        sums_(context.threads, ItemSums(evidence.items())) {
+    std::ranges::transform(evidence.item_degrees, normalisers_.begin(), LinkNormaliser);
+  }
+
+  // Appends the rows of some more items to `links`.
+  void AddBatch(SparseMatrix<float>& links) {
+    const size_t first = links.rows();
+    const Shares owners = Shares::Even(team_, BatchSize(first));
+    const std::vector<SparseMatrix<float>> others =
+        DealParts(PartialSums(first, owners).View(), owners);
+    std::vector<SparseVector> rows(owners.total());
+    context_.ParallelFor(owners.count(), 4, [&](size_t begin, size_t end, int thread) {
+      for (size_t i = begin; i < end; ++i) {
+        const size_t item = first + owners.first() + i;
+        AddCooccurrences(evidence_, item, seed_, sums_[thread]);
+        for (const SparseMatrix<float>& other : others) {
+          if (other.rows() > 0) sums_[thread].Add(1, other.Row(i), 0, other.Row(i).size());
+        }
+        rows[owners.first() + i] = Link(item, sums_[thread]);
+      }
+    });
+    AppendEverywhere(rows, owners, links);
+  }
+
+ private:
+  // Limits the partial sums that are under way at once.
+  size_t BatchSize(size_t first) const {
+    const size_t items = evidence_.items();
+    const size_t most = std::min(4096 * team_.size(), items - first);
+    size_t size = 0;
+    for (size_t sums = 0; size < most && sums < most_partial_sums_; ++size) {
+      const size_t entries = evidence_.item_entries[first + size];
+      const size_t each = std::min(items, entries * HistoryWindow(entries) / team_.size());
+      sums += each * (team_.size() - 1) / team_.size();
+    }
+    return size;
+  }
+
+  // What this process's users add to the items of the batch that other processes own.
+  SparseMatrix<float> PartialSums(size_t first, const Shares& owners) {
+    std::vector<SparseVector> rows(owners.total());
+    context_.ParallelFor(rows.size(), 4, [&](size_t begin, size_t end, int thread) {
+      for (size_t i = begin; i < end; ++i) {
+        if (owners.Owns(i)) continue;
+        AddCooccurrences(evidence_, first + i, seed_, sums_[thread]);
+        rows[i] = sums_[thread].Take();
+      }
+    });
+    SparseMatrix<float> partial;
+    for (const SparseVector& row : rows) {
+      partial.indices.insert(partial.indices.end(), row.indices.begin(), row.indices.end());
+      partial.values.insert(partial.values.end(), row.values.begin(), row.values.end());
+      partial.EndRow();
+    }
+    return partial;
+  }
+
+  SparseVector Link(size_t item, ItemSums& sums) const {
+    Strongest strongest(LinkLimit(evidence_.item_entries[item]));
+    sums.Drain([&](uint32_t other, float sum) {
+      if (other != item) strongest.Offer(other, sum * normalisers_[item] * normalisers_[other]);
+    });
+    SparseVector links = strongest.Take();
+    FinishLinks(links);
+    return links;
+  }
+
+  // Each process has filled the `rows` that it owns.
+  void AppendEverywhere(const std::vector<SparseVector>& rows, const Shares& owners,
+                        SparseMatrix<float>& links) const {
+    std::vector<uint32_t> lengths;
+    for (const SparseVector& row : rows) lengths.push_back(row.indices.size());
+    const Shares entries =
+        Shares::Counted(team_, std::accumulate(lengths.begin(), lengths.end(), size_t{0}));
+    owners.Fill(lengths);
+    const size_t start = links.indices.size();
+    for (size_t i = 0; i < rows.size(); ++i) {
+      links.indices.insert(links.indices.end(), rows[i].indices.begin(), rows[i].indices.end());
+      links.values.insert(links.values.end(), rows[i].values.begin(), rows[i].values.end());
+      links.offsets.push_back(links.offsets.back() + lengths[i]);
+      links.indices.resize(links.offsets.back());
+      links.values.resize(links.offsets.back());
+    }
+    entries.Fill(std::span(links.indices).subspan(start));
+    entries.Fill(std::span(links.values).subspan(start));
+  }
+
+  const Evidence& evidence_;
+  uint64_t seed_;
+  const Context& context_;
+  const Team& team_;
+  size_t most_partial_sums_;
+  std::vector<float> normalisers_;
+  std::vector<ItemSums> sums_;  // for each thread
+};
+
 }  // namespace
+
+SparseVector ItemSums::Take() {
+  SparseVector taken{std::vector<uint32_t>(count_), std::vector<float>(count_)};
+  size_t next = 0;
+  Drain([&](uint32_t item, float sum) {
+    taken.indices[next] = item;
+    taken.values[next++] = sum;
+  });
+  return taken;
+}
 
 void Strongest::Prune() {
   if (count_ <= limit_) return;
@@ -106,38 +228,16 @@ void AddLinks(float weight, SparseRow<float> links, std::span<float> scores) {
 
 SparseMatrix<float> FindNeighbours(const Evidence& evidence, uint64_t seed,
                                    const Context& context) {
-  constexpr size_t kBatch = 4096;
   const size_t items = evidence.items();
-  std::vector<float> normalisers(items);
-  std::ranges::transform(evidence.item_degrees, normalisers.begin(), LinkNormaliser);
-  std::vector<ItemSums> sums(context.threads, ItemSums(items));
-  const auto link = [&](size_t item, ItemSums& own_sums) {
-    AddCooccurrences(evidence, item, Random(seed, item), own_sums);
-    Strongest strongest(LinkLimit(evidence.by_item.Row(item).size()));
-    own_sums.Drain([&](uint32_t other, float sum) {
-      if (other != item) strongest.Offer(other, sum * normalisers[item] * normalisers[other]);
-    });
-    SparseVector links = strongest.Take();
-    FinishLinks(links);
-    return links;
-  };
-
   SparseMatrix<float> links{.columns = items};
   size_t most = 0;
-  for (size_t item = 0; item < items; ++item) most += LinkLimit(evidence.by_item.Row(item).size());
+  for (const uint32_t entries : evidence.item_entries) most += LinkLimit(entries);
   links.indices.reserve(most);
   links.values.reserve(most);
-  for (size_t first = 0; first < items; first += kBatch) {
-    context.Progress("neighbours", static_cast<double>(first) / static_cast<double>(items));
-    std::vector<SparseVector> batch(std::min(kBatch, items - first));
-    context.ParallelFor(batch.size(), 16, [&](size_t begin, size_t end, int thread) {
-      for (size_t i = begin; i < end; ++i) batch[i] = link(first + i, sums[thread]);
-    });
-    for (const SparseVector& row : batch) {
-      links.indices.insert(links.indices.end(), row.indices.begin(), row.indices.end());
-      links.values.insert(links.values.end(), row.values.begin(), row.values.end());
-      links.EndRow();
-    }
+  NeighbourSearch search(evidence, seed, context);
+  while (links.rows() < items) {
+    context.Progress("neighbours", static_cast<double>(links.rows()) / static_cast<double>(items));
+    search.AddBatch(links);
   }
   context.Progress("neighbours", 1);
   return links;

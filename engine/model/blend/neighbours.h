@@ -46,6 +46,8 @@ class ItemSums {
     }
     count_ = 0;
   }
+  // The same, as a vector whose indices need not rise.
+  SparseVector Take();
 
  private:
   std::vector<float> sums_;
@@ -93,7 +95,8 @@ size_t LinkLimit(size_t item_entries);
 // scores += weight links.
 void AddLinks(float weight, SparseRow<float> links, std::span<float> scores);
 
-// A row for each item. Long histories contribute a seeded, reweighted part.
+// A row for each item. Long histories contribute a seeded, reweighted part. In a team, the items go
+// in batches, of which each process owns a range. The others send it their users' partial sums.
 SparseMatrix<float> FindNeighbours(const Evidence& evidence, uint64_t seed, const Context& context);
 
 }  // namespace rankfold::blend

@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "engine/base/team.h"
+
 namespace rankfold::blend {
 namespace {
 
@@ -87,7 +89,7 @@ std::vector<double> Shortlist::Measure(std::span<const Term> terms, const Scores
       gains[list.probe] = gain(ranks, probes_[list.probe].relevant.size());
     }
   });
-  return gains;
+  return context_.team->Join(std::move(gains));
 }
 
 }  // namespace rankfold::blend

@@ -4,33 +4,41 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/linalg/random.h"
+#include "engine/linalg/distributed.h"
 #include "engine/model/weighting.h"
 
 namespace rankfold::blend {
 namespace {
 
 std::vector<bool> ChooseProbes(const Dataset& dataset, const std::vector<size_t>& users,
-                               Random& random) {
+                               Random& random, const Team& team) {
+  struct Candidate {
+    Time latest = kNoTime;
+    size_t user = 0;
+  };
+  const Shares shares = Shares::Counted(team, dataset.matrix.rows());
   const std::vector<uint64_t>& offsets = dataset.matrix.offsets;
-  std::vector<std::pair<Time, size_t>> candidates;
+  std::vector<Candidate> candidates;
   for (const size_t user : users) {
     if (offsets[user + 1] - offsets[user] < 2) continue;
     const Time* times = dataset.times.data();
-    candidates.emplace_back(
-        dataset.times.empty() ? kNoTime
+    candidates.push_back({dataset.times.empty()
+                              ? kNoTime
                               : *std::max_element(times + offsets[user], times + offsets[user + 1]),
-        user);
+                          shares.first() + user});
   }
+  candidates = team.Join(std::move(candidates));
   random.Shuffle(std::span(candidates));
-  std::ranges::stable_sort(candidates, std::greater<>(), &std::pair<Time, size_t>::first);
+  std::ranges::stable_sort(candidates, std::greater<>(), &Candidate::latest);
   candidates.resize(std::min(candidates.size(), Slice::kMostProbes));
   std::vector<bool> chosen(dataset.matrix.rows());
-  for (const auto& candidate : candidates) chosen[candidate.second] = true;
+  for (const Candidate& candidate : candidates) {
+    if (shares.Owns(candidate.user)) chosen[candidate.user - shares.first()] = true;
+  }
   return chosen;
 }
 
-// Takes the held-out cells from `history`, and returns them.
+// Takes the held-out cells from `history`, and returns them. Draws once for each cell but one.
 std::vector<Cell> HoldOut(std::vector<Cell>& history, size_t fold, Random& random) {
   constexpr size_t kMostHeld = 40;
   random.Shuffle(std::span(history));
@@ -48,11 +56,16 @@ std::vector<Cell> HoldOut(std::vector<Cell>& history, size_t fold, Random& rando
 }
 
 // People want what they will rate highly: the top two fifths of the ratings, and their ties.
-double LeastRelevantValue(const Dataset& dataset, Random& random) {
+double LeastRelevantValue(const Dataset& dataset, Random& random, const Team& team) {
   const std::vector<double>& values = dataset.matrix.values;
   if (dataset.kind != Kind::kRatings) return 0;
   std::vector<double> sample(10'000);
-  for (double& value : sample) value = values[random.Below(values.size())];
+  const Shares entries = Shares::Counted(team, values.size());
+  for (double& value : sample) {
+    const size_t entry = random.Below(entries.total());
+    if (entries.Owns(entry)) value = values[entry - entries.first()];
+  }
+  team.Sum(sample);
   std::ranges::sort(sample);
   const double least = sample[sample.size() * 3 / 5];
   const auto above_lowest = std::ranges::upper_bound(sample, sample.front());
@@ -61,28 +74,32 @@ double LeastRelevantValue(const Dataset& dataset, Random& random) {
 
 }  // namespace
 
-double Slice::FractionToSample(const Dataset& dataset) {
+double Slice::FractionToSample(const Dataset& dataset, const Team& team) {
   const double enough = std::max(3e6, 40 * static_cast<double>(dataset.matrix.columns));
-  return std::min(1.0, enough / static_cast<double>(dataset.matrix.values.size()));
+  return std::min(1.0, enough / static_cast<double>(dataset.Entries(team)));
 }
 
-Slice Slice::Cut(const Dataset& dataset, uint64_t seed, size_t fold) {
+Slice Slice::Cut(const Dataset& dataset, uint64_t seed, size_t fold, const Team& team) {
   Random random(seed);
   Slice slice{.rest = {.kind = dataset.kind, .matrix = {.columns = dataset.matrix.columns}}};
-  const double sampled = FractionToSample(dataset);
+  const double sampled = FractionToSample(dataset, team);
+  Random own = OwnDraws(random, dataset.matrix.rows(), team);
   std::vector<size_t> users;
   for (size_t user = 0; user < dataset.matrix.rows(); ++user) {
-    if (random.Uniform() < sampled) users.push_back(user);
+    if (own.Uniform() < sampled) users.push_back(user);
   }
-  const std::vector<bool> is_probe = ChooseProbes(dataset, users, random);
-  const double least_relevant = LeastRelevantValue(dataset, random);
+  const std::vector<bool> is_probe = ChooseProbes(dataset, users, random, team);
+  const double least_relevant = LeastRelevantValue(dataset, random, team);
+  size_t draws = 0;
+  for (const size_t user : users) draws += is_probe[user] ? dataset.matrix.Row(user).size() - 1 : 0;
+  own = OwnDraws(random, draws, team);
 
   std::vector<Cell> history;
   for (const size_t user : users) {
     ReadHistory(dataset, user, history);
     if (is_probe[user]) {
       std::vector<Position> relevant;
-      for (const Cell& cell : HoldOut(history, fold, random)) {
+      for (const Cell& cell : HoldOut(history, fold, own)) {
         if (cell.value >= least_relevant) relevant.push_back(cell.position);
       }
       std::ranges::sort(relevant);
@@ -97,10 +114,10 @@ Slice Slice::Cut(const Dataset& dataset, uint64_t seed, size_t fold) {
   return slice;
 }
 
-bool Slice::CanTune() const {
+bool Slice::CanTune(const Team& team) const {
   size_t relevant = 0;
   for (const Probe& probe : probes) relevant += probe.relevant.size();
-  return probes.size() >= 50 && relevant >= 300;
+  return team.Total(probes.size()) >= 50 && team.Total(relevant) >= 300;
 }
 
 }  // namespace rankfold::blend

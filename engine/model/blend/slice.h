@@ -1,4 +1,5 @@
-// The data that the blend is tuned on: a sample of the users, some with entries held out.
+// The data that the blend is tuned on: a sample of the users, some with entries held out. In a
+// team, each process keeps its own users of the slice that one process would cut.
 #pragma once
 
 #include <cstdint>
@@ -22,15 +23,15 @@ struct Slice {
   std::vector<Probe> probes;
 
   // Of the users: enough to show what the items have in common.
-  static double FractionToSample(const Dataset& dataset);
+  static double FractionToSample(const Dataset& dataset, const Team& team);
 
   // Holds out a fifth of each probe's entries, a different one for each `fold`. Where there are
   // times, the probes are the users who were active last, fold 0 holds out their latest entries,
   // and each further fold drops those and steps back.
-  static Slice Cut(const Dataset& dataset, uint64_t seed, size_t fold);
+  static Slice Cut(const Dataset& dataset, uint64_t seed, size_t fold, const Team& team);
 
   // Whether the differences between settings would stand out from chance.
-  bool CanTune() const;
+  bool CanTune(const Team& team) const;
 };
 
 }  // namespace rankfold::blend

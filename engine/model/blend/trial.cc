@@ -16,7 +16,7 @@ namespace {
 
 // The vectors only start and tune, so they need not be exact.
 Svd RoughSvd(const Evidence& evidence, size_t rank, uint64_t seed, const Context& context) {
-  return evidence.Decompose({.rank = std::min(rank, MostSpectralRank(evidence.SmallerSide())),
+  return evidence.Decompose({.rank = std::min(rank, MostSpectralRank(evidence.smaller_side)),
                              .tolerance = 0.1,
                              .seed = seed,
                              .verify = false},
@@ -30,11 +30,6 @@ Matrix<float> ScaleRows(MatrixView<const double> matrix, std::span<const float> 
                            [&](double value) { return static_cast<float>(value) * scales[i]; });
   }
   return scaled;
-}
-
-std::vector<float> CountsOf(const Dataset& dataset) {
-  const std::vector<uint32_t> counts = dataset.ColumnCounts();
-  return {counts.begin(), counts.end()};
 }
 
 std::vector<Position> FirstUnseen(const Probe& probe, std::span<const Position> items,
@@ -66,7 +61,7 @@ Trial::Trial(Slice slice, const Model& model, size_t rank, const Context& contex
       seed_(model.options.seed),
       preference_(model),
       evidence_(Evidence::Weigh(slice_.rest, preference_, context)),
-      counts_(CountsOf(slice_.rest)),
+      counts_(evidence_.item_entries.begin(), evidence_.item_entries.end()),
       links_(FindNeighbours(evidence_, seed_, context)) {
   Decompose(rank);
 }
@@ -165,7 +160,8 @@ const Trial::Signal& Trial::Remember(int64_t dimensions, double confidence, doub
   }
   // Too much ridge leaves only rounding, which no weight should bring back.
   constexpr double kLeastSize = 1e-6;
-  const auto lists = static_cast<double>(signal.scores.rows());
+  sum = context_.team->Total(sum);
+  const auto lists = static_cast<double>(context_.team->Total(signal.scores.rows()));
   if (sum > kLeastSize * lists) {
     signal.size = sum / lists;
   } else {

@@ -32,7 +32,7 @@ class Trial {
   // neighbours and popularity.
   void Decompose(size_t rank);
 
-  // A gain for each probe.
+  // A gain for each probe of every process.
   std::vector<double> Measure(const BlendSettings& settings, Shortlist::Gain gain);
   std::vector<double> MeasurePopularity(Shortlist::Gain gain) const;
   // The same settings with weights for the signals as they are.

@@ -19,9 +19,9 @@ constexpr int64_t kFirstFactors = 64;
 constexpr int64_t kMostFactors = 256;
 
 // Small data is cut several ways, because one slice of it would choose by chance.
-size_t FoldsFor(const Dataset& dataset) {
-  const size_t wanted = 1 + 3000 / dataset.matrix.rows();
-  return std::clamp<size_t>(std::min(wanted, 400'000 / dataset.matrix.values.size()), 1, 3);
+size_t FoldsFor(const Dataset& dataset, const Team& team) {
+  const size_t wanted = 1 + 3000 / team.Total(dataset.matrix.rows());
+  return std::clamp<size_t>(std::min(wanted, 400'000 / dataset.Entries(team)), 1, 3);
 }
 
 double ReportedGain(std::span<const size_t> ranks, size_t relevant) {
@@ -65,12 +65,13 @@ double Charge(const BlendSettings& settings, size_t items) {
 }
 
 // From a quarter of the time that the data spans, down.
-std::vector<double> HalfLivesFor(const Dataset& dataset, Time latest) {
+std::vector<double> HalfLivesFor(const Dataset& dataset, Time latest, const Team& team) {
   constexpr double kDay = 86'400'000;
   Time earliest = latest;
   for (const Time time : dataset.times) {
     if (time != kNoTime) earliest = std::min(earliest, time);
   }
+  earliest = team.Least(earliest);
   const double span = (static_cast<double>(latest) - static_cast<double>(earliest)) / kDay;
   std::vector<double> half_lives;
   for (double days = span / 4; days >= 1 && half_lives.size() < 4; days /= 4) {
@@ -115,6 +116,7 @@ class Tuner {
  public:
   Tuner(std::deque<Trial>& trials, const Model& model, size_t most_dimensions)
       : trials_(trials),
+        team_(trials.front().evidence().team()),
         model_(model),
         most_dimensions_(static_cast<int64_t>(most_dimensions)),
         best_{.half_life = model.options.half_life.value_or(0)} {
@@ -171,7 +173,8 @@ class Tuner {
       TryValues(&BlendSettings::emphasis, {0.1, 1}, 0);
     }
     if (model_.options.half_life) return;
-    const std::vector<double> days = HalfLivesFor(trials_.front().slice().rest, model_.data.latest);
+    const std::vector<double> days =
+        HalfLivesFor(trials_.front().slice().rest, model_.data.latest, team_);
     TryValues(&BlendSettings::trend_half_life, days, 0.02);
     if (best_.trend_half_life > 0) ClimbMixture();
     TryValues(&BlendSettings::half_life, days, 0.1);
@@ -182,8 +185,8 @@ class Tuner {
     const Dataset& rest = first.slice().rest;
     return {.settings = Trimmed(first.Unscaled(best_)),
             .tuned_entries = static_cast<int64_t>(model_.data.entries),
-            .slice_users = static_cast<int64_t>(first.slice().probes.size()),
-            .slice_is_latest = !rest.times.empty(),
+            .slice_users = static_cast<int64_t>(team_.Total(first.slice().probes.size())),
+            .slice_is_latest = rest.HasTimes(team_),
             .ndcg = Mean(first.Measure(best_, ReportedGain)),
             .popularity_ndcg = Mean(first.MeasurePopularity(ReportedGain))};
   }
@@ -206,7 +209,7 @@ class Tuner {
   }
 
   int64_t MostFactors() const {
-    const size_t useful = std::max(RowSystem::kWidthStep, trials_[0].evidence().SmallerSide() / 2);
+    const size_t useful = std::max(RowSystem::kWidthStep, trials_[0].evidence().smaller_side / 2);
     return std::min({most_dimensions_, kMostFactors, static_cast<int64_t>(useful)});
   }
 
@@ -225,7 +228,8 @@ class Tuner {
     const int64_t dimensions = used.spectral_rank + used.factors;
     const bool allowed = dimensions > 0 && dimensions <= most_dimensions_ &&
                          (used.factors > 0 || used.factor_weight == 0) && std::abs(used.tilt) <= 1;
-    return allowed ? Mean(Gains(used)) * (1 - Charge(used, trials_[0].evidence().items())) : -1;
+    if (!allowed) return -1;
+    return team_.Agree(Mean(Gains(used)) * (1 - Charge(used, trials_[0].evidence().items())));
   }
 
   // Takes the best of `others`, if it beats the present settings by this fraction.
@@ -250,7 +254,7 @@ class Tuner {
     settings.confidence = 10 * std::pow(3, point.confidence);
     settings.ridge = 6 * std::pow(scale.typical_user * scale.typical_item, 0.3) *
                      std::pow(2.1, point.confidence) * std::pow(kRidgeStep, point.ridge);
-    return settings;
+    return team_.Agree(settings);
   }
 
   // Moves down one axis, or else up it, for as long as that gains.
@@ -273,6 +277,7 @@ class Tuner {
     const double bend = 2 * Merit(best_) - below - above;
     if (bend <= 0) return;
     best_.ridge *= std::pow(kRidgeStep, std::clamp((above - below) / (2 * bend), -0.5, 0.5));
+    best_ = team_.Agree(best_);
   }
 
   void ClimbMixture() {
@@ -318,6 +323,7 @@ class Tuner {
   }
 
   std::deque<Trial>& trials_;
+  const Team& team_;
   const Model& model_;
   int64_t most_dimensions_;
   std::vector<int64_t> ranks_;
@@ -327,25 +333,27 @@ class Tuner {
 
 }  // namespace
 
-size_t TuningMemory(const Dataset& dataset) {
+size_t TuningMemory(const Dataset& dataset, const Team& team) {
   constexpr size_t kBytesPerEntry = 48;  // in the slice, and in a probe's history
   constexpr size_t kRememberedScores = 30;
   const double entries =
-      Slice::FractionToSample(dataset) * static_cast<double>(dataset.matrix.values.size());
+      Slice::FractionToSample(dataset, team) * static_cast<double>(dataset.matrix.values.size());
   const size_t probes = std::min(dataset.matrix.rows(), Slice::kMostProbes);
-  return FoldsFor(dataset) * (static_cast<size_t>(entries) * kBytesPerEntry +
-                              probes * Shortlist::kLength * sizeof(float) * kRememberedScores);
+  return FoldsFor(dataset, team) *
+         (static_cast<size_t>(entries) * kBytesPerEntry +
+          probes * Shortlist::kLength * sizeof(float) * kRememberedScores);
 }
 
 std::optional<BlendSummary> TuneBlend(const Dataset& dataset, const Model& model,
                                       size_t most_dimensions, const Context& context) {
   Context quiet = context;
   quiet.on_progress = nullptr;
-  const size_t folds = FoldsFor(dataset);
+  const Team& team = *context.team;
+  const size_t folds = FoldsFor(dataset, team);
   std::deque<Trial> trials;
   for (size_t fold = 0; fold < folds; ++fold) {
-    Slice slice = Slice::Cut(dataset, model.options.seed, fold);
-    if (!slice.CanTune()) break;
+    Slice slice = Slice::Cut(dataset, model.options.seed, fold, team);
+    if (!slice.CanTune(team)) break;
     context.Progress("tuning", 0.3 * static_cast<double>(fold) / static_cast<double>(folds));
     trials.emplace_back(std::move(slice), model, std::min(kFirstRank, most_dimensions), quiet);
   }
@@ -363,7 +371,7 @@ std::optional<BlendSummary> TuneBlend(const Dataset& dataset, const Model& model
   BlendSummary summary = tuner.Summary();
   // The singular values that the ridge is weighed against grow as the root of the users. Whole
   // histories bear a little less ridge than the probes' cut ones, and newcomers gain from less.
-  summary.settings.ridge *= 0.9 / std::sqrt(Slice::FractionToSample(dataset));
+  summary.settings.ridge *= 0.9 / std::sqrt(Slice::FractionToSample(dataset, team));
   return summary;
 }
 

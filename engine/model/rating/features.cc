@@ -2,19 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
+#include "engine/linalg/distributed.h"
 #include "engine/linalg/svd.h"
 
 namespace rankfold {
 namespace {
 
-std::vector<double> DampedPattern(const SparseView<float>& users, const SparseView<float>& items) {
-  std::vector<float> item_damping(items.rows());
-  for (size_t item = 0; item < items.rows(); ++item) {
-    item_damping[item] = CountDamping(items.Row(item).size());
-  }
+std::vector<double> DampedPattern(const SparseView<float>& users,
+                                  std::span<const uint32_t> item_counts) {
+  std::vector<float> item_damping(item_counts.size());
+  std::ranges::transform(item_counts, item_damping.begin(), CountDamping);
   std::vector<double> values;
   values.reserve(users.values.size());
   for (size_t user = 0; user < users.rows(); ++user) {
@@ -26,31 +27,30 @@ std::vector<double> DampedPattern(const SparseView<float>& users, const SparseVi
 }
 
 // The count that 95% of the rows with ratings reach.
-uint64_t LowCount(const SparseView<float>& ratings) {
-  std::vector<uint64_t> counts;
-  for (size_t row = 0; row < ratings.rows(); ++row) {
-    if (ratings.Row(row).size() > 0) counts.push_back(ratings.Row(row).size());
-  }
+uint64_t LowCount(std::vector<uint32_t> counts) {
+  std::erase(counts, 0);
   const auto low = counts.begin() + std::ssize(counts) / 20;
   std::ranges::nth_element(counts, low);
   return *low;
 }
 
-Matrix<float> SideFeatures(const SparseView<float>& ratings, const Matrix<double>& coordinates,
-                           RatingPrior& prior) {
-  Matrix<float> features(ratings.rows(), kFeatures);
+Matrix<float> SideFeatures(std::span<const uint32_t> counts, const Matrix<double>& coordinates,
+                           const Team& team, RatingPrior& prior) {
+  const double ratings = team.Total(std::accumulate(counts.begin(), counts.end(), 0.0));
+  Matrix<float> features(counts.size(), kFeatures);
   std::vector<double> average(kCoordinates);
-  for (size_t row = 0; row < ratings.rows(); ++row) {
-    const double damping = CountDamping(ratings.Row(row).size());
+  for (size_t row = 0; row < counts.size(); ++row) {
+    const double damping = CountDamping(counts[row]);
     for (size_t k = 0; k < coordinates.columns(); ++k) {
       features(row, k) = static_cast<float>(coordinates(row, k) / damping);
-      average[k] += features(row, k) / static_cast<double>(ratings.values.size());
+      average[k] += features(row, k) / ratings;
     }
   }
-  prior.fewest = LowCount(ratings);
+  team.Sum(average);
+  prior.fewest = LowCount(team.Join(std::vector(counts.begin(), counts.end())));
   prior.average_partner.assign(average.begin(), average.end());
-  for (size_t row = 0; row < ratings.rows(); ++row) {
-    const size_t count = ratings.Row(row).size();
+  for (size_t row = 0; row < counts.size(); ++row) {
+    const size_t count = counts[row];
     if (count > 0) {
       FinishFeatures(prior, count, features.Row(row));
     } else {
@@ -76,20 +76,22 @@ void FinishFeatures(const RatingPrior& prior, size_t count, std::span<float> fea
   features[kConstantFeature] = 1;
 }
 
-RatingFeatures FindFeatures(const SparseView<float>& users, const SparseView<float>& items,
-                            uint64_t seed, const Context& context, RatingModel& model) {
-  const std::vector<double> values = DampedPattern(users, items);
+RatingFeatures FindFeatures(const SparseView<float>& users, std::span<const uint32_t> item_counts,
+                            const Shares& items, uint64_t seed, const Context& context,
+                            RatingModel& model) {
+  const std::vector<double> values = DampedPattern(users, item_counts);
   const SparseView<double> pattern = users.WithValues(values);
   Svd svd = TruncatedSvd(
       pattern, {.rank = kCoordinates, .tolerance = 0.3, .seed = seed, .verify = false}, context);
-  Matrix<double> scaled = svd.right;
+  Matrix<double> scaled = Cast<double>(svd.right.View().Rows(items.first(), items.count()));
   for (size_t item = 0; item < scaled.rows(); ++item) {
     for (size_t k = 0; k < scaled.columns(); ++k) {
       scaled(item, k) *= svd.singular_values[k] * svd.singular_values[k];
     }
   }
-  return {.users = SideFeatures(users, Multiply(pattern, svd.right, context), model.users),
-          .items = SideFeatures(items, scaled, model.items),
+  return {.users = SideFeatures(RowLengths(users.offsets), Multiply(pattern, svd.right, context),
+                                items.team(), model.users),
+          .items = SideFeatures(items.Own(item_counts), scaled, items.team(), model.items),
           .right = std::move(svd.right)};
 }
 

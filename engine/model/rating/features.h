@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/base/context.h"
+#include "engine/base/team.h"
 #include "engine/linalg/matrix.h"
 #include "engine/linalg/sparse.h"
 #include "engine/model/rating/rating_model.h"
@@ -29,15 +29,17 @@ float CountDamping(size_t count);
 // partners are rows of Di^-1/2 V, and an item's are rows of Du^-1/2 N V.
 void FinishFeatures(const RatingPrior& prior, size_t count, std::span<float> features);
 
-// The features of a row with no ratings are zeros.
+// The features of a row with no ratings are zeros. In a team, a process has those of its own rows.
 struct RatingFeatures {
   Matrix<float> users;
   Matrix<float> items;
   Matrix<double> right;  // V, which is narrower than kCoordinates if the rank of N is
 };
 
-// Takes the ratings by user and by item. Sets what FinishFeatures reads in the model's priors.
-RatingFeatures FindFeatures(const SparseView<float>& users, const SparseView<float>& items,
-                            uint64_t seed, const Context& context, RatingModel& model);
+// Takes the ratings by user, and the number of each item's. Sets what FinishFeatures reads in the
+// model's priors.
+RatingFeatures FindFeatures(const SparseView<float>& users, std::span<const uint32_t> item_counts,
+                            const Shares& items, uint64_t seed, const Context& context,
+                            RatingModel& model);
 
 }  // namespace rankfold

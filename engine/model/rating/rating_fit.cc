@@ -1,12 +1,13 @@
 // A sweep solves every user and then every item. Users are solved a batch at a time and added into
-// the items' evidence, so only the items' beliefs are ever held in full.
+// the items' evidence, so only the items' beliefs are ever held in full. In a team, the evidence
+// is summed at the process that owns the item, which sends the new belief to all.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
 
-#include "engine/linalg/dense.h"
+#include "engine/linalg/distributed.h"
 #include "engine/linalg/kernels.h"
 #include "engine/linalg/random.h"
 #include "engine/linalg/svd.h"
@@ -26,8 +27,8 @@ constexpr int kMostSweeps = 25;
 constexpr size_t kBlockRows = 32;
 
 // More factors pay only where there are the ratings to learn them from.
-size_t VectorWidth(const Dataset& dataset) {
-  return dataset.matrix.values.size() < 250'000 ? kWidthStep : kMaxWidth;
+size_t VectorWidth(const Dataset& dataset, const Team& team) {
+  return dataset.Entries(team) < 250'000 ? kWidthStep : kMaxWidth;
 }
 
 // Small enough for its beliefs to stay in cache, and large enough to pay for a pass over the items.
@@ -35,7 +36,8 @@ size_t UsersPerBatch(const Dataset& dataset) {
   return std::min(dataset.matrix.rows(), std::max<size_t>(4096, dataset.matrix.columns / 8));
 }
 
-void SetScale(std::span<const double> ratings, const DataSummary& data, RatingModel& model) {
+void SetScale(std::span<const double> ratings, const DataSummary& data, const Team& team,
+              RatingModel& model) {
   // Mapping the ratings to [-1, 1] first keeps the sums finite and exact at any scale.
   const double middle = std::midpoint(data.lowest, data.highest);
   const double radius = data.highest - middle;
@@ -48,7 +50,9 @@ void SetScale(std::span<const double> ratings, const DataSummary& data, RatingMo
     sum += value;
     squares += value * value;
   }
-  const auto count = static_cast<double>(ratings.size());
+  sum = team.Total(sum);
+  squares = team.Total(squares);
+  const auto count = static_cast<double>(team.Total(ratings.size()));
   model.mean += radius * (sum / count);
   model.deviation = radius * std::sqrt(squares / count - (sum / count) * (sum / count));
 }
@@ -60,20 +64,21 @@ std::vector<float> Standardized(std::span<const double> ratings, const RatingMod
   return values;
 }
 
-// The users or the items, while they are fitted.
+// This process's users or items, while they are fitted.
 struct FittedSide {
   RatingSide side = kUserSide;
-  SparseView<float> ratings;
   RatingPrior* prior = nullptr;
+  std::vector<uint32_t> counts;
   Matrix<float> features;
   Matrix<double> feature_products;
   std::vector<float> weights;
 
-  size_t size() const { return ratings.rows(); }
+  size_t size() const { return counts.size(); }
 
-  void Start(size_t width, Matrix<float> its_features) {
+  void Start(size_t width, Matrix<float> its_features, const Team& team) {
     features = std::move(its_features);
     feature_products = Gramian(features.View());
+    team.Sum(feature_products);
     weights.assign(size(), 1);
     StartPrior(side, width, *prior);
   }
@@ -93,23 +98,30 @@ class RatingFitter {
   RatingFitter(const Dataset& dataset, uint64_t seed, const Context& context, RatingModel& model)
       : model_(model),
         context_(context),
+        team_(*context.team),
+        ratings_(dataset.Entries(team_)),
         width_(model.width),
         size_(BeliefSize(width_)),
         values_(Standardized(dataset.matrix.values, model)),
-        transposed_(Transpose(dataset.matrix.View().WithValues(values_), context)),
-        users_{kUserSide, dataset.matrix.View().WithValues(values_), &model.users},
-        items_{kItemSide, transposed_.View(), &model.items} {
-    RatingFeatures features = FindFeatures(users_.ratings, items_.ratings, seed, context, model);
-    users_.Start(width_, std::move(features.users));
-    items_.Start(width_, std::move(features.items));
+        by_user_(dataset.matrix.View().WithValues(values_)),
+        by_item_(Transpose(by_user_, context)),
+        owners_(Shares::Even(team_, by_item_.rows())),
+        users_{kUserSide, &model.users, RowLengths(by_user_.offsets)},
+        items_{kItemSide, &model.items} {
+    std::vector<uint32_t> counts = RowLengths(by_item_.offsets);
+    team_.Sum(counts);
+    items_.counts.assign(owners_.Own(counts).begin(), owners_.Own(counts).end());
+    RatingFeatures features = FindFeatures(by_user_, counts, owners_, seed, context, model);
+    users_.Start(width_, std::move(features.users), team_);
+    items_.Start(width_, std::move(features.items), team_);
     user_beliefs_ = Matrix<float>(UsersPerBatch(dataset), size_);
-    item_beliefs_ = Matrix<float>(items_.size(), size_ + kFeatures);
-    evidence_ = Matrix<float>(items_.size(), size_);
+    item_beliefs_ = Matrix<float>(owners_.total(), size_ + kFeatures);
+    evidence_ = Matrix<float>(owners_.total(), size_);
     StartItems(features.right, seed);
   }
 
   void Sweep() {
-    std::vector<uint64_t> added(items_.size());  // of each item's ratings, to its evidence
+    std::vector<uint64_t> added(owners_.total());  // of each item's ratings, to its evidence
     std::vector<SideSums> sums(4 * static_cast<size_t>(context_.threads), SideSums(width_));
     for (size_t first = 0; first < users_.size(); first += user_beliefs_.rows()) {
       const size_t count = std::min(user_beliefs_.rows(), users_.size() - first);
@@ -118,7 +130,11 @@ class RatingFitter {
     }
     Estimate(users_, sums);
     std::ranges::fill(sums, SideSums(width_));
-    Solve(items_, 0, item_beliefs_.View(), sums);
+    owners_.Sum(evidence_);
+    std::fill_n(evidence_.data(), owners_.first() * size_, 0.0F);
+    std::fill(evidence_.data() + owners_.end() * size_, evidence_.data() + evidence_.size(), 0.0F);
+    Solve(items_, 0, item_beliefs_.View().Rows(owners_.first(), owners_.count()), sums);
+    owners_.Fill(item_beliefs_);
     Estimate(items_, sums);
   }
 
@@ -129,13 +145,20 @@ class RatingFitter {
   void StartItems(const Matrix<double>& right, uint64_t seed) {
     const double scale =
         std::sqrt(0.1 * items_.feature_products(kConstantFeature, kConstantFeature));
+    std::vector<double> sums(owners_.total());
+    context_.ParallelFor(sums.size(), kBlockRows, [&](size_t begin, size_t end, int /*thread*/) {
+      for (size_t item = begin; item < end; ++item) {
+        const std::span<const float> ratings = by_item_.Row(item).values;
+        sums[item] = std::accumulate(ratings.begin(), ratings.end(), 0.0);
+      }
+    });
+    owners_.Sum(sums);
     context_.ParallelFor(items_.size(), kBlockRows, [&](size_t begin, size_t end, int /*thread*/) {
       std::vector<float> start(width_, 1);
-      for (size_t item = begin; item < end; ++item) {
-        const std::span<const float> ratings = items_.ratings.Row(item).values;
+      for (size_t own = begin; own < end; ++own) {
+        const size_t item = owners_.first() + own;
         const std::span<float> belief = item_beliefs_.Row(item);
-        const double sum = std::accumulate(ratings.begin(), ratings.end(), 0.0);
-        start[kUserSide] = static_cast<float>(ShrunkenBias(sum, ratings.size()));
+        start[kUserSide] = static_cast<float>(ShrunkenBias(sums[item], items_.counts[own]));
         Random random(seed, item);
         for (size_t k = 0; k + 2 < width_; ++k) {
           const double coordinate = k < right.columns() ? scale * right(item, k) : 0;
@@ -143,10 +166,11 @@ class RatingFitter {
         }
         SetCertainBelief(start, belief);
         for (size_t k = 0; k < right.columns(); ++k) {
-          belief[size_ + k] = static_cast<float>(right(item, k)) * CountDamping(ratings.size());
+          belief[size_ + k] = static_cast<float>(right(item, k)) * CountDamping(items_.counts[own]);
         }
       }
     });
+    owners_.Fill(item_beliefs_);
   }
 
   // Solves as many rows from `first` on as `beliefs` has. Each part takes its blocks in turn, so
@@ -167,7 +191,7 @@ class RatingFitter {
     Gemm(features, CoefficientsOf(*side.prior), means.View());
     std::vector<float> total(size_);
     for (size_t i = 0; i < beliefs.rows; ++i) {
-      if (side.ratings.Row(first + i).size() == 0) continue;
+      if (side.counts[first + i] == 0) continue;
       const std::span<float> belief = beliefs.Row(i).first(size_);
       sums.squared_error += SolveRow(side, first + i, means.Row(i), belief);
       const float unweight = 1 / belief[WeightSlot(width_)];
@@ -184,8 +208,8 @@ class RatingFitter {
   // Returns the squared error. Leaves an item's evidence empty for the next sweep.
   float SolveRow(FittedSide& side, size_t row, std::span<const float> prior_mean,
                  std::span<float> belief) {
-    const SparseRow<float> ratings = side.ratings.Row(row);
     if (side.side == kUserSide) {
+      const SparseRow<float> ratings = by_user_.Row(row);
       std::ranges::fill(belief, 0.0F);
       std::vector<Observation> observations(ratings.size());
       for (size_t j = 0; j < ratings.size(); ++j) {
@@ -193,14 +217,14 @@ class RatingFitter {
       }
       AddEvidence(width_, observations, belief);
     } else {
-      std::ranges::copy(evidence_.Row(row), belief.begin());
-      std::ranges::fill(evidence_.Row(row), 0.0F);
+      std::ranges::copy(evidence_.Row(owners_.first() + row), belief.begin());
+      std::ranges::fill(evidence_.Row(owners_.first() + row), 0.0F);
     }
     const float squared_error = SolveBelief({.side = side.side,
                                              .prior_mean = prior_mean,
                                              .prior_precision = side.prior->precision,
                                              .evidence = belief,
-                                             .count = ratings.size(),
+                                             .count = side.counts[row],
                                              .noise = model_.noise,
                                              .weight = side.weights[row]},
                                             belief);
@@ -210,10 +234,10 @@ class RatingFitter {
 
   // Adds the batch of users [first, end) to the evidence of the items that they rated.
   void AddToItems(size_t first, size_t end, std::vector<uint64_t>& added) {
-    context_.ParallelFor(items_.size(), kBlockRows, [&](size_t begin, size_t stop, int /*thread*/) {
+    context_.ParallelFor(added.size(), kBlockRows, [&](size_t begin, size_t stop, int /*thread*/) {
       std::vector<Observation> observations;
       for (size_t item = begin; item < stop; ++item) {
-        const SparseRow<float> all = items_.ratings.Row(item);
+        const SparseRow<float> all = by_item_.Row(item);
         observations.clear();
         for (uint64_t& j = added[item]; j < all.size() && all.indices[j] < end; ++j) {
           observations.push_back({all.values[j], &user_beliefs_(all.indices[j] - first, 0)});
@@ -232,6 +256,9 @@ class RatingFitter {
         Axpy(1.0, part.products.Row(k), total.products.Row(k));
       }
     }
+    total.squared_error = team_.Total(total.squared_error);
+    team_.Sum(total.belief);
+    team_.Sum(total.products);
     Matrix<double> moments(width_, width_);
     for (size_t i = 0; i < width_; ++i) {
       for (size_t j = 0; j <= i; ++j) {
@@ -245,16 +272,20 @@ class RatingFitter {
                   .moments = moments},
                  *side.prior);
     // As if one more rating were off by the whole deviation.
-    const double noise = (total.squared_error + 1) / static_cast<double>(values_.size() + 1);
+    const double noise = (total.squared_error + 1) / static_cast<double>(ratings_ + 1);
     model_.noise = std::max(1e-4F, static_cast<float>(noise));
   }
 
   RatingModel& model_;
   const Context& context_;
+  const Team& team_;
+  size_t ratings_;  // of the whole team
   size_t width_;
   size_t size_;  // of a belief
   std::vector<float> values_;
-  SparseMatrix<float> transposed_;
+  SparseView<float> by_user_;
+  SparseMatrix<float> by_item_;  // of this process's users
+  Shares owners_;                // of the items
   FittedSide users_;
   FittedSide items_;
   Matrix<float> user_beliefs_;  // of one batch
@@ -267,8 +298,8 @@ class RatingFitter {
 void FitRatings(const Dataset& dataset, const FitOptions& options, const Context& context,
                 Model& model) {
   RatingModel& rating = model.rating;
-  rating = {.width = VectorWidth(dataset), .noise = 0.5};
-  SetScale(dataset.matrix.values, model.data, rating);
+  rating = {.width = VectorWidth(dataset, *context.team), .noise = 0.5};
+  SetScale(dataset.matrix.values, model.data, *context.team, rating);
   RatingFitter fitter(dataset, static_cast<uint64_t>(options.seed), context, rating);
   int sweeps = 0;
   for (bool gaining = true; sweeps < (gaining ? kMostSweeps : kFewestSweeps); ++sweeps) {
@@ -288,9 +319,10 @@ size_t RatingMemory(const Dataset& dataset, const Context& context) {
   const size_t users = dataset.matrix.rows();
   const size_t items = dataset.matrix.columns;
   const size_t entries = dataset.matrix.values.size();
-  const size_t belief = BeliefSize(VectorWidth(dataset)) + kFeatures;
-  const size_t finding = sizeof(double) * (entries + (users + items) * kCoordinates) +
-                         SvdMemory(users, items, entries, kCoordinates, context);
+  const size_t belief = BeliefSize(VectorWidth(dataset, *context.team)) + kFeatures;
+  const size_t finding =
+      sizeof(double) * (entries + (users + items) * kCoordinates) +
+      SvdMemory(context.team->Total(users), items, entries, kCoordinates, context);
   const size_t sweeping = sizeof(float) * belief * (2 * items + UsersPerBatch(dataset));
   const size_t kept = sizeof(float) * (3 * entries + (users + items) * (kFeatures + 5));
   return kept + sizeof(double) * items * kCoordinates + std::max(finding, sweeping);
