@@ -114,7 +114,7 @@ def test_a_side_that_is_lacking_is_named_without_a_flag(rankfold):
 def test_many_points_are_printed_in_order_and_alike_in_csv_and_json(rankfold):
     ingest(rankfold, np.random.default_rng(3).normal(size=(9001, 3)))
     points = rankfold.lines("project", "m", "--threads", 2)
-    assert [point["id"] for point in points] == list(map(str, range(9001)))
+    assert [point["id"] for point in points] == list(map(str, range(1, 9002)))
     header, *lines = rankfold.run("project", "m", "--threads", 2, "--format=csv").stdout.split()
     assert header.startswith("id,coordinates.1,coordinates.2")
     rows = [[float(cell) for cell in line.split(",")[:3]] for line in lines]

@@ -44,7 +44,7 @@ def is_mostly_full(matrix: Any) -> bool:
 def decompose(
     matrix: Any, k: int, left: str, tol: float, threads: int | None, **options: Any
 ) -> tuple[Any, Floats, Floats]:
-    """What `left` names ("U", "AV" or ""; float32 if A is), the k falling singular values, and V."""
+    """What `left` names ("U", "AV" or ""; float32 if A is), the k falling values, and V."""
     dtype = np.float32 if getattr(matrix, "dtype", None) == np.float32 else np.float64
     if is_mostly_full(matrix):
         offsets = np.arange(0, matrix.size + 1, matrix.shape[1])
