@@ -76,6 +76,27 @@ def test_a_batch_shares_the_url_and_keeps_going_past_an_unknown_id(films):
     assert films.post("/v1/similar", []) == []
 
 
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("similar?item=nothing", 404, "use title"),
+        ("similar", 400, "item, title, user"),
+        ("recommend?min_score=x", 400, "min_score is"),
+        ("recommend?rate=5", 400, "rate takes"),
+        ("predict?user=7", 400, "give the item"),
+        ("search?text=x", 400, "use similar"),
+    ],
+)
+def test_errors_name_parameters_and_no_flags(films, path, status, words):
+    message = films.error(status, "GET", f"/v1/{path}")
+    assert words in message and "--" not in message
+
+
+def test_a_batch_names_parameters_and_quotes_an_id_as_given(films):
+    (answer,) = films.post("/v1/similar", [{"item": "--top"}])
+    assert answer["error"]["message"].endswith('"--top"; to go by title, use title')
+
+
 def test_an_empty_only_allows_nothing_and_null_is_absent(films):
     assert films.get("/v1/recommend", user="7", only="")["results"] == []
     assert films.post("/v1/recommend", {"user": "7", "only": []})["results"] == []

@@ -191,12 +191,16 @@ def race_lists(bench: Bench, name: str, path: Path) -> Iterator[Race]:
     yield similar
 
 
-def race_searches(bench: Bench, count: int | None) -> Iterator[Race]:
-    """The queries are the first words of some of the documents."""
+def dictionary_queries(bench: Bench, count: int | None) -> tuple[list[Any], list[str], list[str]]:
+    """Documents, their texts, and as queries the first words of some of them."""
     with open(inputs.dictionary_documents(bench), encoding="utf-8") as file:
         documents = list(map(json.loads, islice(file, count)))
     texts = [f"{entry['title']} {entry['text']}" for entry in documents]
-    queries = [" ".join(texts[place].split()[:8]) for place in spread(len(texts))]
+    return documents, texts, [" ".join(texts[place].split()[:8]) for place in spread(len(texts))]
+
+
+def race_searches(bench: Bench, count: int | None) -> Iterator[Race]:
+    documents, texts, queries = dictionary_queries(bench, count)
     index, saved = build(bench, "text", documents), bench.folder / "lsa.pickle"
     save_for_numpy(texts, saved)
     data = f"dictionary: {len(texts):,} entries"

@@ -1,85 +1,92 @@
-"""Recommendations over HTTP under wrk: `rankfold serve` beside implicit behind FastAPI.
+"""Queries over HTTP under wrk: `rankfold serve` beside implicit, or LSA, behind FastAPI.
 
-rankfold's cache is off, so that both sides compute every answer.
+rankfold's cache is off, so that both sides compute every answer. The peer has the factors of
+`--method svd`. wrk runs on the same processors. Memory is summed over a server's processes.
 """
 
 import http.client
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
+import numpy as np
+import pandas as pd
 import scipy.sparse
 
 from tools.bench import inputs
-from tools.bench.harness import BINARY, ROOT, Bench, Table
+from tools.bench.harness import BINARY, ROOT, Bench, Race, Run, read_field, times_faster
+from tools.bench.suites import queries
 
-DIMENSIONS = 64
 CONNECTIONS = 32
-SECONDS = 3
-# Users, items and draws for each user: about the shapes of MovieLens 1M and 20M.
-SHAPES = [(6000, 3700, 280), (138_000, 27_000, 212)]
+DRAWS = 100_000
+# For each verb, the parameters of its requests.
+Requests = dict[str, list[dict[str, Any]]]
 
-# Each request is for a user drawn at random.
 WRK_SCRIPT = """
 local requests = {}
 function init(arguments)
-  for user = 1, tonumber(arguments[1]) do
-    requests[user] = wrk.format("GET", "/v1/recommend?user=" .. (user - 1))
-  end
+  for path in io.lines(arguments[1]) do requests[#requests + 1] = wrk.format("GET", path) end
+  math.randomseed(tonumber(arguments[2]))
 end
 function request() return requests[math.random(#requests)] end
 function done(summary, latency)
   local failed = 0
   for _, count in pairs(summary.errors) do failed = failed + count end
-  print(summary.requests / summary.duration * 1e6, latency:percentile(50), latency:percentile(99),
-        failed)
+  print(summary.duration / summary.requests, latency:percentile(99), failed)
 end
 """
 
 
-@dataclass(order=True)
-class Load:
-    per_second: float
-    median_ms: float
-    p99_ms: float
-
-
-def fit_als(matrix: Path, folder: Path) -> Callable[[], None]:
-    from implicit.cpu.als import AlternatingLeastSquares
-    from threadpoolctl import threadpool_limits
-
-    threadpool_limits(1, "blas")  # as implicit asks
-
-    def fit() -> None:
-        model = AlternatingLeastSquares(factors=DIMENSIONS, iterations=3, random_state=1)
-        model.fit(scipy.sparse.csr_matrix(scipy.sparse.load_npz(matrix)), show_progress=False)
-        model.save(folder / "als.npz")
-
-    return fit
-
-
-def answers(port: int) -> bool:
+def answers(port: int, path: str) -> bool:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
     try:
-        connection.request("GET", "/v1/recommend?user=0")
+        connection.request("GET", path)
         answer = json.load(connection.getresponse())
     except ConnectionError:
         return False
-    if len(answer["results"]) != 10 or answer.get("basis", "model") != "model":
+    is_whole = "rating" in answer or len(answer["results"]) == 10
+    if not is_whole or answer.get("basis", "model") != "model":
         raise RuntimeError(f"the server's answer is not from its model: {answer}")
     return True
 
 
-@contextmanager
-def serving(bench: Bench, command: list[str], **environment: str) -> Iterator[int]:
-    """Runs a server that takes --port, and yields the port once it answers."""
+def peak_bytes(process: int | str) -> int:
+    """Of the process and its descendants."""
+    own = int(read_field(f"/proc/{process}/status", "VmHWM").split()[0]) * 1024
+    children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
+    return own + sum(map(peak_bytes, children))
+
+
+def load(bench: Bench, port: int, paths: list[str]) -> Run:
+    """The median of several runs, after one to warm up. Its result is the p99 in milliseconds."""
+    (bench.folder / "paths.lua").write_text(WRK_SCRIPT)
+    (bench.folder / "paths.txt").write_text("\n".join(paths))
+    command = ["wrk", "--threads=1", f"--connections={CONNECTIONS}", "--duration=1s"]
+    command += ["--script=paths.lua", f"http://127.0.0.1:{port}", "--", "paths.txt"]
+    runs = []
+    for seed in range(1 + bench.repeats):
+        report = subprocess.check_output([*command, str(seed)], cwd=bench.folder, text=True)
+        microseconds, p99, failed = map(float, report.splitlines()[-1].split())
+        if failed:
+            raise RuntimeError(f"{failed:.0f} requests like {paths[0]} failed")
+        runs.append(Run(microseconds / 1e6, 0, p99 / 1000))
+    return sorted(runs[1:], key=lambda run: run.seconds)[bench.repeats // 2]
+
+
+def load_server(
+    bench: Bench, command: list[str], requests: Requests, **environment: str
+) -> dict[str, Run]:
+    """Runs a server that takes --port, and loads it with each verb in turn."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     server = subprocess.Popen(
@@ -88,72 +95,86 @@ def serving(bench: Bench, command: list[str], **environment: str) -> Iterator[in
         env={**os.environ, "RANKFOLD_API_KEY": "", "RANKFOLD_QUERY_KEY": "", **environment},
         stdout=subprocess.DEVNULL,
     )
+    runs = {}
     try:
-        while not answers(port):
-            if server.poll() is not None:
-                raise RuntimeError(f"{command[0]} ended before it answered")
-            time.sleep(0.2)
-        yield port
+        for verb, parameters in requests.items():
+            print(f"Loading {Path(command[0]).name}: {verb}", file=sys.stderr, flush=True)
+            paths = [f"/v1/{verb}?{urlencode(each)}" for each in parameters]
+            while not answers(port, paths[0]):
+                if server.poll() is not None:
+                    raise RuntimeError(f"{command[0]} ended before it answered")
+                time.sleep(0.1)
+            runs[verb] = replace(load(bench, port, paths), peak_bytes=peak_bytes(server.pid))
     finally:
         server.terminate()
         server.wait()
+    return runs
 
 
-def measure(bench: Bench, label: str, port: int, users: int) -> Load:
-    """The median of several runs of wrk, after one that warms the server up."""
-    print(f"Loading {label}", file=sys.stderr, flush=True)
-    (bench.folder / "users.lua").write_text(WRK_SCRIPT)
-    command = ["wrk", "--threads=1", f"--connections={CONNECTIONS}", f"--duration={SECONDS}s"]
-    command += ["--script=users.lua", f"http://127.0.0.1:{port}", "--", str(users)]
-    loads = []
-    for _ in range(1 + bench.repeats):
-        report = subprocess.check_output(command, cwd=bench.folder, text=True)
-        per_second, median, p99, failed = map(float, report.splitlines()[-1].split())
-        if failed:
-            raise RuntimeError(f"{failed:.0f} requests to {label} failed")
-        loads.append(Load(per_second, median / 1000, p99 / 1000))
-    return sorted(loads[1:])[bench.repeats // 2]
+def load_ours(bench: Bench, index: Path, requests: Requests) -> dict[str, Run]:
+    flags = ["--quiet", "--cache=0", f"--threads={bench.threads}"]
+    return load_server(bench, [str(BINARY), "serve", str(index), *flags], requests)
 
 
-def load_implicit(bench: Bench, matrix: Path, users: int) -> Load:
-    bench.peer(fit_als, matrix, bench.folder)
-    (bench.folder / "matrix.npz").unlink(missing_ok=True)
-    (bench.folder / "matrix.npz").symlink_to(matrix)
+def load_peer(bench: Bench, requests: Requests) -> dict[str, Run]:
     command = [sys.executable, "-m", "uvicorn", "tools.bench.implicit_app:app", f"--app-dir={ROOT}"]
     command += [f"--workers={bench.threads}", "--loop=uvloop", "--http=httptools"]
     command += ["--no-access-log", "--no-proxy-headers", "--log-level=warning"]
-    with serving(bench, command, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1") as port:
-        return measure(bench, "implicit", port, users)
+    return load_server(bench, command, requests, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
-def run(bench: Bench) -> Iterator[Table]:
-    for shape in SHAPES:
-        matrix = inputs.events_matrix(bench, *shape)
-        users, items = scipy.sparse.load_npz(matrix).shape
-        title = f"Top 10 over HTTP: {users:,} users, {items:,} items, {CONNECTIONS} connections"
-        table = Table(title, ["server", "dimensions", "requests/s", "median ms", "p99 ms", "ratio"])
-        peer = load_implicit(bench, matrix, users)
-        rows = [("implicit ALS, FastAPI, uvicorn", DIMENSIONS, peer)]
+def race(verb: str, data: str, ours: Run, peer: str, theirs: Run, more: str = "") -> Race:
+    rates = f"{1 / ours.seconds:,.0f} and {1 / theirs.seconds:,.0f} a second"
+    note = f"{rates}, p99 {ours.result:.2g} and {theirs.result:.3g} ms{more}"
+    return Race("daemon, a request", f"`{verb}`, {data}", "HTTP", ours, peer, theirs, 10, note)
 
-        bench.rankfold("ingest", "events", "index", inputs.events_csv(matrix), "--replace")
-        for label, flags in [
-            ("rankfold, svd", ["--method=svd", f"--rank={DIMENSIONS}"]),
-            ("rankfold, default", []),
-        ]:
-            (built,) = bench.rankfold("build", "index", *flags).result
-            command = [
-                str(BINARY),
-                "serve",
-                "index",
-                "--quiet",
-                "--cache=0",
-                f"--threads={bench.threads}",
-            ]
-            with serving(bench, command) as port:
-                load = measure(bench, label, port, users)
-            rows.append((label, built["model"]["dimensions"], load))
 
-        for label, dimensions, load in rows:
-            rate, ratio = f"{load.per_second:,.0f}", f"{load.per_second / peer.per_second:.1f}x"
-            table.add(label, dimensions, rate, load.median_ms, load.p99_ms, ratio)
-        yield table
+def race_entries(bench: Bench, kind: str, path: Path, matrix: Any) -> Iterator[Race]:
+    """`path` is a CSV file of the entries of `matrix`."""
+    random = np.random.default_rng(bench.seed)
+    users = random.choice(np.flatnonzero(np.diff(matrix.indptr)), DRAWS)
+    items = random.choice(np.unique(matrix.indices), DRAWS)
+    requests: Requests = {
+        "recommend": [{"user": user} for user in users],
+        "similar": [{"item": item} for item in items],
+    }
+    peer = "implicit and FastAPI"
+    if kind == "ratings":
+        requests = {"predict": [{"user": u, "item": i} for u, i in zip(users, items, strict=True)]}
+        peer = "a numpy product and FastAPI"
+    index = queries.build(bench, kind, path, method="svd", rank=queries.DIMENSIONS)
+    queries.save_for_implicit(index, matrix.shape, bench.folder / "als.npz")
+    scipy.sparse.save_npz(bench.folder / "matrix.npz", matrix, compressed=False)
+    ours, theirs = load_ours(bench, index, requests), load_peer(bench, requests)
+    bench.rankfold("build", index)
+    default = load_ours(bench, index, dict(islice(requests.items(), 1)))
+    shutil.rmtree(index)
+    data = f"{kind}: {matrix.shape[0]:,} x {matrix.shape[1]:,}"
+    for verb in requests:
+        ratio = times_faster(default[verb], theirs[verb]) if verb in default else ""
+        more = ratio and f"; default model: {ratio}"
+        yield race(verb, data, ours[verb], peer, theirs[verb], more)
+
+
+def race_search(bench: Bench, count: int | None) -> Race:
+    documents, texts, words = queries.dictionary_queries(bench, count)
+    index = queries.build(bench, "text", documents)
+    queries.save_for_numpy(texts, bench.folder / "lsa.pickle")
+    requests: Requests = {"search": [{"text": text} for text in words]}
+    ours, theirs = load_ours(bench, index, requests)["search"], load_peer(bench, requests)["search"]
+    (bench.folder / "lsa.pickle").unlink()
+    return race("search", f"dictionary: {len(texts):,} entries", ours, "LSA and FastAPI", theirs)
+
+
+def run(bench: Bench) -> Iterator[Race]:
+    # About the shapes of MovieLens 1M and 20M.
+    for path in (inputs.events_matrix(bench, 6000, 3700, 280), inputs.events_matrix(bench)):
+        matrix = scipy.sparse.load_npz(path)
+        yield from race_entries(bench, "events", inputs.events_csv(path), matrix)
+    for scale in (bench.scale / 50, bench.scale / 2):
+        path = inputs.ratings_set(replace(bench, scale=scale)) / "train.csv"
+        table = pd.read_csv(path)
+        matrix = scipy.sparse.csr_array((table.rating, (table.user, table.item)), dtype="f")
+        yield from race_entries(bench, "ratings", path, matrix)
+    for count in (5000, None):
+        yield race_search(bench, count)
