@@ -12,12 +12,14 @@ namespace {
 const Predictor& PredictorOf(const Snapshot& snapshot) {
   if (const Predictor* predictor = snapshot.live().predictor()) return *predictor;
   if (snapshot.kind() == Kind::kEvents || snapshot.kind() == Kind::kText) {
-    throw UsageError("predict needs ratings, and this index holds {}: use {}",
-                     NameOf(snapshot.kind()),
-                     snapshot.kind() == Kind::kText ? "search" : "recommend --only ITEM");
+    throw UsageError(
+        "predict needs ratings, and this index holds {}: use {}", NameOf(snapshot.kind()),
+        snapshot.kind() == Kind::kText ? "search"
+                                       : "recommend, which can choose among given items");
   }
-  throw UsageError("a model with --weighting {} cannot predict: build it without that option",
-                   NameOf(snapshot.model().summary.weighting));
+  throw UsageError(
+      "a model with the weighting {} cannot predict: run rankfold build without --weighting",
+      NameOf(snapshot.model().summary.weighting));
 }
 
 }  // namespace
@@ -60,7 +62,7 @@ void Predict(const Snapshot& snapshot, const PredictOptions& options, const Cont
   PredictorOf(snapshot);
   context.LimitBlasThreads();
   if (options.pairs.empty()) {
-    if (!options.item) throw UsageError("give --item, or a file of users and items as --pairs");
+    if (!options.item) throw UsageError("give the --item to predict for");
     const Profile profile = ReadProfile(snapshot, options.profile, context);
     const std::string_view item = *options.item;
     PredictedRating rating = PredictRatings(snapshot, profile.history, {&item, 1})[0];

@@ -55,7 +55,7 @@ void Recommend(const Snapshot& snapshot, const RecommendOptions& options, const 
                const AnswerSink& sink) {
   CheckOptions(options);
   if (snapshot.kind() == Kind::kText) {
-    throw UsageError("this index holds text: use search, or similar --doc");
+    throw UsageError("this index holds text: use search, or similar for a document");
   }
   const bool one = options.profile.user || options.profile.HasTastes();
   const bool listed = !options.users.empty() || options.user_list;

@@ -79,12 +79,14 @@ void Search(const Snapshot& snapshot, const SearchOptions& options, const Contex
   CheckOptions(options);
   if (snapshot.kind() != Kind::kText) {
     throw UsageError("search needs text, and this index holds {}: use similar{}",
-                     NameOf(snapshot.kind()), HasUsers(snapshot.kind()) ? " --title" : "");
+                     NameOf(snapshot.kind()),
+                     HasUsers(snapshot.kind()) ? ", which can go by title" : "");
   }
   const bool from_file = !options.queries.empty();
-  if (int{options.text.has_value()} + int{from_file} + int{options.text_list.has_value()} != 1) {
-    throw UsageError("give either a text to search for or --queries");
-  }
+  const int given =
+      int{options.text.has_value()} + int{from_file} + int{options.text_list.has_value()};
+  if (given == 0) throw UsageError("give a text to search for");
+  if (given > 1) throw UsageError("give either a text to search for or --queries");
   std::vector<QueryText> queries;
   const auto add = [&](const std::string& text) { queries.push_back({text, text}); };
   if (from_file) queries = ReadQueries(options.queries, context);

@@ -56,8 +56,8 @@ Subjects FindSubjects(const Snapshot& snapshot, const SimilarOptions& options,
                         titled ? "; to go by title, use --title" : "");
   }
   throw UsageError(
-      "say what to compare with: --item, --title, --user, --doc, --term, --row, "
-      "--column, --vector or --all");
+      "say what to compare with, such as --item, --title, --user, --doc, --term, --row or "
+      "--column");
 }
 
 // A row's score is shared among its entries. A column's is all its own.

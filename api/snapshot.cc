@@ -4,8 +4,25 @@
 #include <utility>
 
 namespace rankfold {
+namespace {
+
+// Quicker than asking the store, which alone knows the ids that changed since the fit.
+std::optional<Position> FindUnchanged(const LiveNames& names, std::string_view id) {
+  const StringArray& ids = names.fitted().ids;
+  for (size_t low = 0, high = ids.size(); low < high;) {
+    const size_t middle = (low + high) / 2;
+    const int order = ids[middle].compare(id);
+    if (order == 0) return names.PositionIn(0, middle);
+    order < 0 ? low = middle + 1 : high = middle;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::optional<Position> Snapshot::Find(Axis axis, std::string_view id) const {
+  if (const std::optional<Position> position = FindUnchanged(live_->names(axis), id))
+    return position;
   const std::optional<Number> number = store_->Find(axis, id);
   return number ? live_->names(axis).PositionOf(*number) : std::nullopt;
 }

@@ -182,7 +182,11 @@ void ReadParameters(const Request& request, std::string_view pattern,
 std::string WithParameterNames(std::string message, std::span<const Option> options) {
   std::vector<std::pair<std::string, std::string>> names;
   for (const Option& option : options) {
-    names.emplace_back(FlagName(option.field().name), option.field().name);
+    // After a space, or at the start of the message; not at the start of a quoted id.
+    for (const std::string before : {" ", ":\""}) {
+      names.emplace_back(before + FlagName(option.field().name),
+                         before + std::string(option.field().name));
+    }
   }
   absl::StrReplaceAll(names, &message);
   return message;

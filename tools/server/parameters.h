@@ -24,7 +24,8 @@ bool IsBatch(const Request& request);
 void ReadParameters(const Request& request, std::string_view pattern,
                     std::span<const Option> options, const std::function<void()>& take);
 
-// Spells the flags that an error message names as parameters: "--min-score" becomes "min_score".
+// Spells the flags that the JSON of an error names as parameters: "--min-score" becomes
+// "min_score".
 std::string WithParameterNames(std::string message, std::span<const Option> options);
 
 template <HasFields Options>

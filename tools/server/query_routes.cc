@@ -54,17 +54,18 @@ using QueryVerb = void (*)(const Snapshot&, const Options&, const Context&,
 
 // A batch is answered from one snapshot. An unknown id or title fails only its own query, whose
 // place the error takes.
-void AppendBatch(std::string& out, size_t count, const std::function<void(size_t)>& append) {
+void AppendBatch(std::string& out, const Route& route, size_t count,
+                 const std::function<void(size_t)>& append) {
   out += '[';
   for (size_t i = 0; i < count; ++i) {
     if (i > 0) out += ',';
     try {
       append(i);
     } catch (const NotFoundError& error) {
-      out += ErrorResponse(error).body;
+      out += RouteErrorResponse(error, route).body;
       out.pop_back();
     } catch (const InputError& error) {
-      out += ErrorResponse(error).body;
+      out += RouteErrorResponse(error, route).body;
       out.pop_back();
     } catch (const UsageError& error) {
       throw UsageError("query {}: {}", i + 1, error.what());
@@ -86,7 +87,7 @@ std::string AnswerQueries(const Snapshot& snapshot, const Request& request, cons
     verb(snapshot, queries[index], context,
          [&](const Result& result) { AppendJson(json, result); });
   };
-  IsBatch(request) ? AppendBatch(json, queries.size(), append) : append(0);
+  IsBatch(request) ? AppendBatch(json, *request.route, queries.size(), append) : append(0);
   json += '\n';
   return json;
 }

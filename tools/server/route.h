@@ -45,6 +45,9 @@ struct Route {
   std::vector<int> statuses = {200};
 };
 
+// ErrorResponse, with the flags that the message names spelt as the route's parameters.
+Response RouteErrorResponse(const Error& error, const Route& route);
+
 // The JSON that `compute` makes of the latest snapshot, or made already for the same request.
 Response AnswerOnce(Daemon& daemon, const Request& request,
                     const std::function<std::string(const Snapshot&)>& compute);

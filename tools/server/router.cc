@@ -13,6 +13,12 @@ constexpr size_t kQuickBodyBytes = 4 << 10;
 
 }  // namespace
 
+Response RouteErrorResponse(const Error& error, const Route& route) {
+  Response response = ErrorResponse(error);
+  response.body = WithParameterNames(std::move(response.body), route.options);
+  return response;
+}
+
 Router::Router(Daemon& daemon) : daemon_(daemon) {
   for (const auto list : {QueryRoutes, WriteRoutes, OperationRoutes, ExplorerRoutes}) {
     for (Route& route : list(daemon)) routes_.push_back(std::move(route));
@@ -66,8 +72,8 @@ Response Router::Respond(const Request& request) {
   daemon_.context.LimitBlasThreads();
   try {
     return request.route->respond(request);
-  } catch (const UsageError& error) {
-    throw UsageError("{}", WithParameterNames(error.what(), request.route->options));
+  } catch (const Error& error) {
+    return RouteErrorResponse(error, *request.route);
   }
 }
 
