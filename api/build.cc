@@ -69,6 +69,7 @@ BuildResult Build(Index& index, const BuildOptions& options, const Context& cont
 
   BuildShare share;
   const Model model = [&] {
+    context.Progress("loading", 0);
     const Dataset dataset = view->Load(context);
     share = ShareOf(dataset);
     const size_t memory = AvailableMemory() / team.on_this_machine();
@@ -79,6 +80,7 @@ BuildResult Build(Index& index, const BuildOptions& options, const Context& cont
   // Nothing is published unless every process gets here.
   std::vector<BuildShare> shares = team.Each(share);
   if (team.leads()) {
+    context.Progress("publishing", 0);
     Context alone = context;
     alone.team = &Alone();
     directory.Publish(model.ToTable(), view->revision(), alone);

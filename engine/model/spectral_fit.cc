@@ -158,6 +158,7 @@ void FitSpectral(const Dataset& dataset, const FitOptions& options, const FitRes
     spectral.enough_entries =
         std::clamp(std::ranges::max(model.columns.counts.Read()) / 10.0, 1.0, 20.0);
   }
+  context.Progress("placing", 0);
   PlaceRows(dataset, weighted, svd, context, model);
   PlaceColumns(dataset, weighted, svd, *context.team, model);
   model.summary.dimensions = static_cast<int64_t>(found);

@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "engine/base/team.h"
 #include "tools/cli/cell_text.h"
 
 namespace rankfold {
@@ -43,6 +44,7 @@ void LogLines(spdlog::level::level_enum level, std::string_view label, std::stri
 class ProgressBar {
  public:
   void Show() { visible_ = true; }
+  void Watch(const Team& team) { team_ = &team; }
 
   void Update(std::string_view stage, double fraction) {
     const double now = SecondsNow();
@@ -50,6 +52,7 @@ class ProgressBar {
     if (stage_.empty() || fraction < fraction_) {
       stage_ = stage;
       started_ = now;
+      sent_before_ = team_->sent_bytes();
       first_fraction_ = fraction;
     }
     fraction_ = fraction;
@@ -65,8 +68,10 @@ class ProgressBar {
 
   void Finish() {
     if (!stage_.empty() && spdlog::should_log(spdlog::level::debug)) {
-      LogLines(spdlog::level::debug, "",
-               fmt::format("{}: {:.3f} s", stage_, SecondsNow() - started_));
+      std::string line = fmt::format("{}: {:.3f} s", stage_, SecondsNow() - started_);
+      if (team_->size() > 1)
+        line += fmt::format(", {} bytes sent", team_->sent_bytes() - sent_before_);
+      LogLines(spdlog::level::debug, "", line);
     }
     stage_.clear();
   }
@@ -94,6 +99,8 @@ class ProgressBar {
     drawn_ = true;
   }
 
+  const Team* team_ = &Alone();
+  uint64_t sent_before_ = 0;
   bool visible_ = false;
   bool drawn_ = false;
   std::string stage_;
@@ -131,7 +138,8 @@ void StartConsole() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-Context ConsoleContext(Verbosity verbosity) {
+Context ConsoleContext(Verbosity verbosity, const Team& team) {
+  TheBar().Watch(team);
   if (verbosity == Verbosity::kQuiet) spdlog::set_level(spdlog::level::err);
   if (verbosity == Verbosity::kVerbose) spdlog::set_level(spdlog::level::debug);
   if (verbosity != Verbosity::kQuiet && CanDrawBars()) TheBar().Show();
@@ -141,6 +149,7 @@ Context ConsoleContext(Verbosity verbosity) {
       .on_notice =
           [](const std::string& message) { LogLines(spdlog::level::info, "note: ", message); },
       .is_cancelled = WasInterrupted,
+      .team = &team,
   };
 }
 

@@ -14,7 +14,7 @@ enum class Verbosity { kQuiet, kNormal, kVerbose };
 void StartConsole();
 
 // Logs notices, draws progress if standard error is a terminal, and is cancelled by a signal.
-Context ConsoleContext(Verbosity verbosity);
+Context ConsoleContext(Verbosity verbosity, const Team& team);
 
 bool WasInterrupted();
 

@@ -158,9 +158,8 @@ void RunCommand(std::span<const CommandGroup> groups, const Command& command, Wo
   Verbosity verbosity = common.verbose ? Verbosity::kVerbose : Verbosity::kNormal;
   if (common.quiet || !given.team->leads()) verbosity = Verbosity::kQuiet;
   Output output(common.format);
-  Call call{line.arguments, ConsoleContext(verbosity), output};
+  Call call{line.arguments, ConsoleContext(verbosity, *given.team), output};
   call.context.threads = static_cast<int>(common.threads.value_or(given.threads));
-  call.context.team = given.team;
   call.context.LimitBlasThreads();
   command.run(call);
   FinishProgress();
