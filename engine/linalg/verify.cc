@@ -22,7 +22,7 @@ std::optional<Matrix<double>> InverseFactor(Matrix<double> factor, size_t count)
 }  // namespace
 
 std::optional<std::vector<double>> MeasureResiduals(const ShiftedView& matrix,
-                                                    EigenSolution<double>& solution,
+                                                    EigenSolution<double>& solution, bool decouple,
                                                     const Context& context) {
   const PanelAlgebra<double> algebra(context);
   const auto inverse =
@@ -32,14 +32,21 @@ std::optional<std::vector<double>> MeasureResiduals(const ShiftedView& matrix,
   // parts.
   algebra.Rotate(solution.vectors, *inverse);
   GramOperator<double> gram(matrix, context);
-  Panel<double> image(matrix.panel_rows.count(), kPanelWidth);
+  std::vector<Panel<double>> images;
+  images.emplace_back(matrix.panel_rows.count(), kPanelWidth);
+  if (decouple) {
+    const auto apply = [&](MatrixView<const double> x, MatrixView<double> y) { gram.Apply(x, y); };
+    RayleighRitz<double>({.apply = apply, .rows = matrix.panel_rows}, solution.vectors, images,
+                         context);
+  }
   std::vector<double> residuals;
   for (const Panel<double>& panel : solution.vectors) {
     const size_t first = residuals.size();
     const std::span<double> values =
         std::span(solution.values)
             .subspan(first, std::min(kPanelWidth, solution.values.size() - first));
-    gram.Apply(panel, image.View());
+    Panel<double>& image = images[decouple ? first / kPanelWidth : 0];
+    if (!decouple) gram.Apply(panel, image.View());
     const Matrix<double> projected = algebra.Inner({&panel, 1}, image);
     for (size_t j = 0; j < values.size(); ++j) values[j] = projected(j, j);
     const std::vector<double> norms = ResidualNorms(panel, values, image, context);
