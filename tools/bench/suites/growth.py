@@ -43,10 +43,6 @@ def machine_limits(threads: int) -> tuple[float, float]:
     return parts.nbytes / reading, len(square) ** 3 / quickest(lambda: square @ square)
 
 
-def query_vectors(matrix: Any) -> Any:
-    return matrix[:QUERIES].toarray()
-
-
 def our_products(index: Path, vectors: Any) -> Callable[[], Any]:
     opened = rankfold.Index(index)
     opened.similar(vector=vectors[0])
@@ -58,52 +54,65 @@ def plain_products(path: Path, rows: int, vectors: Any) -> Callable[[], Any]:
     return lambda: len([np.argpartition(-(matrix @ vector), 10) for vector in vectors])
 
 
-def time_queries(bench: Bench, bandwidth: float) -> Table:
-    """Rows have length 1, so that the scan can pass over none of them for being short."""
+def time_queries(bench: Bench) -> tuple[Table, float]:
+    """Also gives the bytes a second of the largest scan, which reads one for each number.
+
+    Rows have length 1, so that the scan can pass over none of them for being short.
+    """
     events = inputs.events_matrix(bench, 1_000_000, 5000, 40)
     path = inputs.cached_matrix(
         f"unit-{events.stem}", lambda: normalize(scipy.sparse.load_npz(events))
     )
     matrix = scipy.sparse.load_npz(path)
-    vectors, ranks = query_vectors(matrix), (32, 64, 128)
+    vectors, ranks = matrix[:QUERIES].toarray(), (32, 64, 128)
     columns = ["Rows n", "The plain product A q", *(f"k = {rank}" for rank in ranks)]
     table = Table("One query, with its time for each of the k n numbers", columns)
     for share in (8, 4, 2, 1):
-        rows, path_of_index = matrix.shape[0] // share, bench.folder / f"rows{share}"
-        index = rankfold.Index(path_of_index, "matrix")
-        index.ingest(matrix[:rows])
+        rows = matrix.shape[0] // share
         cells = [bench.time_python(plain_products, path, rows, vectors).per(QUERIES).time]
-        for rank in ranks:
-            index.build(rank=rank, tolerance=0.01)
-            query = bench.time_python(our_products, path_of_index, vectors).per(QUERIES)
-            each = query.seconds / (rank * rows)
-            cells.append(f"{query.time} ({each * 1e12:.0f} ps)")
+        with rankfold.Index(bench.folder / "rows", "matrix") as index:
+            index.ingest(matrix[:rows], replace=True)
+            for rank in ranks:
+                index.build(rank=rank, tolerance=0.01)
+                query = bench.time_python(our_products, index.path, vectors).per(QUERIES)
+                each = query.seconds / (rank * rows)
+                cells.append(f"{query.time} ({each * 1e12:.0f} ps)")
         table.add(f"{rows:,}", *cells)
-    table.add("", "", "", "", f"{1 / each / bandwidth:.0%} of the bandwidth")
-    return table
+    return table, 1 / each
 
 
-def time_builds(bench: Bench) -> Table:
-    columns = ["Events", "Default build", "Memory", "For each entry", "Of it, the SVD"]
-    table = Table("Builds", columns)
+def time_builds(bench: Bench) -> tuple[Table, float]:
+    """Also gives the entries times vectors that the first SVD passes over in a second."""
+    table = Table(
+        "Default builds", ["Events", "Time", "Memory", "For each entry", "The SVD's time"]
+    )
+    rates = []
     for shape in BUILDS:
         matrix = inputs.events_matrix(bench, *shape)
         with rankfold.Index(bench.folder / "events", "events") as index:
             index.ingest(scipy.sparse.load_npz(matrix))
         run = bench.rankfold("build", "events")
         (built,) = run.result
-        each = f"{run.per(built['entries']).time}, {run.peak_bytes / built['entries']:.0f} bytes"
-        table.add(
-            inputs.describe(matrix), run.time, run.memory, each, f"{built['svd_seconds']:.3g} s"
-        )
+        entries, seconds = built["entries"], built["svd_seconds"]
+        each = f"{run.seconds / entries * 1e9:.0f} ns, {run.peak_bytes / entries:.0f} bytes"
+        table.add(inputs.describe(matrix), run.time, run.memory, each, f"{seconds:.3g} s")
+        rates.append(entries * built["svd_products"] / seconds)
         shutil.rmtree(bench.folder / "events")
-    return table
+    return table, rates[0]
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    bandwidth, rate = machine_limits(bench.threads)
-    limits = Table("The machine's limits", ["Bytes read a second", "Multiply-adds a second"])
-    limits.add(f"{bandwidth / 1e9:.0f}G", f"{rate / 1e9:.0f}G")
-    yield limits
-    yield time_queries(bench, bandwidth)
-    yield time_builds(bench)
+    queries, scanned = time_queries(bench)
+    yield queries
+    builds, passed = time_builds(bench)
+    yield builds
+    bandwidth, multiply_adds = machine_limits(bench.threads)
+    table = Table("Beside the machine's limits", ["In a second", "Done", "The limit", "Share"])
+    for name, done, limit in (
+        ("Bytes that the scan reads", scanned, bandwidth),
+        # For 16 vectors at once, an entry is 8 bytes; each vector costs it 2 multiply-adds.
+        ("Bytes of the matrix that the SVD reads", passed * 8 / 16, bandwidth),
+        ("Multiply-adds of the SVD's sparse products", passed * 2, multiply_adds),
+    ):
+        table.add(name, f"{done / 1e9:.0f}G", f"{limit / 1e9:.0f}G", f"{done / limit:.0%}")
+    yield table

@@ -1,8 +1,9 @@
 """Predicted ratings by rankfold, Surprise and cmfrec.
 
 rankfold's time is its whole `build`: starting up, reading the index, fitting the ratings, tuning
-the top-N model and saving. A peer's is `fit` alone, with default settings; Surprise uses one
-thread. Every test row counts, those of unknown users and items too.
+the top-N model (a later build keeps those settings), fitting it and saving. A peer's is `fit`,
+with default settings; Surprise uses one thread. Every test row counts, those of unknown users
+and items too.
 """
 
 from collections.abc import Callable, Iterator
@@ -85,11 +86,13 @@ def compare(bench: Bench, folder: Path, quality: Table, surprises: list[str]) ->
     held = np.abs(ours.result.rating - test.rating) <= NINETY_PERCENT * ours.result.stddev
     others = (errors.get(name, "") for name in [*SURPRISES, "cmfrec"])
     quality.add(data, error(ours.result.rating), *others, f"{held.mean():.1%}")
-    for peer, target in (("Surprise SVD++", 20), ("cmfrec", 2)):
-        if peer in fits:
-            yield Race(
-                f"ratings build, beside {peer}", data, "CLI", build, peer, fits[peer], target
-            )
+    if surprises:
+        yield Race(
+            "first ratings build", data, "CLI", build, surprises[-1], fits[surprises[-1]], 20
+        )
+    yield Race("first ratings build", data, "CLI", build, "cmfrec", fits["cmfrec"])
+    again = bench.time_command("build", index)
+    yield Race("later ratings build", data, "CLI", again, "cmfrec", fits["cmfrec"])
     yield Race("`predict`, many", f"{data}, {len(test):,} pairs", "Python", ours, "cmfrec", theirs)
     if index == SETS[0]:
         peer, some = "Surprise SVD", test.sample(1000, random_state=bench.seed)
