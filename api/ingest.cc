@@ -38,7 +38,7 @@ void ReadEntryFile(const std::string& path, Kind kind, const IngestOptions& opti
     items.insert(items.end(), batch.items.begin(), batch.items.end());
   };
   const FileSummary file = options.entries != nullptr
-                               ? ReadBatch(path, *options.entries, context, add)
+                               ? ReadMemory(path, *options.entries, context, add)
                                : ReadEntries(path, kind, options.read, context, add);
   result.files.push_back(file);
   // Only events without times could count twice: all else replaces what it repeats.

@@ -10,7 +10,7 @@
 
 #include "engine/base/context.h"
 #include "engine/base/fields.h"
-#include "storage/formats/batch.h"
+#include "storage/formats/in_memory.h"
 #include "storage/formats/read_options.h"
 #include "storage/formats/summary.h"
 
@@ -29,7 +29,7 @@ struct IngestOptions {
   bool sync = false;
   bool dry_run = false;
   // For a caller that has the entries in memory. The one path then only names them.
-  const EntryBatch* entries = nullptr;
+  const MemoryEntries* entries = nullptr;
 
   static void Fields(auto& self, auto&& visit) {
     ReadOptions::Fields(self.read, visit);

@@ -15,6 +15,7 @@
 #include <thread>
 
 #include "engine/base/error.h"
+#include "storage/file_checksum.h"
 #include "storage/guarded_files.h"
 #include "storage/row.h"
 
@@ -65,7 +66,7 @@ rocksdb::Options StoreOptions(const GuardedFiles& files) {
   options.merge_operator = std::make_shared<RowMerger>();
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.compression = rocksdb::kLZ4Compression;
-  options.file_checksum_gen_factory = rocksdb::GetFileChecksumGenCrc32cFactory();
+  options.file_checksum_gen_factory = FileChecksums();
   // The default takes damage in the middle of the log for its end.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   // An open table stays readable after another process has removed it.

@@ -88,8 +88,9 @@ uint32_t IdTable::Intern(std::string_view id) { return Probe(KeyOfId(id, false),
   }
   std::array<uint8_t, kGroup> missed;
   size_t misses = 0;
+  const Slot* const last = &slots_.back();
   for (size_t i = 0; i < indices.size(); ++i) {
-    slots[i] += slots[i]->key != keys[i] && slots[i] != &slots_.back() ? 1 : 0;
+    slots[i] += static_cast<int>(slots[i]->key != keys[i]) & static_cast<int>(slots[i] != last);
     indices[i] = slots[i]->index;
     missed[misses] = i;
     misses += slots[i]->key != keys[i] ? 1 : 0;

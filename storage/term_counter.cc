@@ -1,82 +1,44 @@
 #include "storage/term_counter.h"
 
 #include <algorithm>
-#include <limits>
 #include <tuple>
+#include <utility>
 
-#include "engine/text/analyzer.h"
 #include "engine/text/unicode.h"
-#include "storage/id_table.h"
 
 namespace rankfold {
 namespace {
 
-constexpr size_t kBytesPerWave = 2 << 20;
-constexpr size_t kDocumentsPerBlock = 32;
-constexpr uint32_t kUnset = std::numeric_limits<uint32_t>::max();
+constexpr size_t kBytesPerBlock = 64 << 10;
+constexpr size_t kDocumentsPerBlock = 1024;
+constexpr size_t kBlocksPerWave = 32;
+constexpr size_t kTokensPerTask = 512;
 
 }  // namespace
 
-// What one thread knows. It indexes terms and words for itself.
-struct TermCounter::Worker {
-  // One other way to write a term. Those of a term form a list.
-  struct Word {
-    uint32_t next = kUnset;
-    uint32_t count = 0;
-  };
-  struct Term {
-    Number number = kUnset;
-    uint32_t verbatim = 0;  // how often it was written as itself
-    uint32_t first_word = kUnset;
-    uint32_t place = 0;  // in the row being counted, if it is there
-  };
-
-  explicit Worker(std::string_view language) : analyzer(language) {}
-
-  // The columns of `row` are this worker's indices of terms.
-  void Count(std::string_view text, std::vector<Entry>& row) {
-    analyzer.ForEachTerm(text, [&](std::string_view id, std::string_view word) {
-      const uint32_t index = ids.Intern(id);
-      if (index == terms.size()) terms.emplace_back();
-      Term& term = terms[index];
-      if (term.place >= row.size() || row[term.place].column != index) {
-        term.place = static_cast<uint32_t>(row.size());
-        row.push_back({.column = index});
-      }
-      ++row[term.place].value;
-      word == id ? void(++term.verbatim) : CountWord(term, word);
-    });
-  }
-
-  void CountWord(Term& term, std::string_view word) {
-    uint32_t index = term.first_word;
-    while (index != kUnset && spellings[index] != word) index = words[index].next;
-    if (index == kUnset) {
-      index = static_cast<uint32_t>(words.size());
-      words.push_back({.next = std::exchange(term.first_word, index)});
-      spellings.Add(word);
-    }
-    ++words[index].count;
-  }
-
-  Analyzer analyzer;
-  IdTable ids;
-  std::vector<Term> terms;  // beside ids
-  Strings spellings;
-  std::vector<Word> words;  // beside spellings
-};
-
 TermCounter::TermCounter(std::string language, AxisChanges& terms, Commit& commit, int threads)
-    : language_(std::move(language)), terms_(terms), commit_(commit), workers_(threads) {}
+    : language_(std::move(language)), terms_(terms), commit_(commit), analyzers_(threads) {}
 
-TermCounter::~TermCounter() = default;
+Analyzer& TermCounter::AnalyzerOf(int thread) {
+  if (!analyzers_[thread]) analyzers_[thread] = std::make_unique<Analyzer>(language_);
+  return *analyzers_[thread];
+}
 
 void TermCounter::Add(Number row, std::string_view title, std::string_view text) {
-  waiting_.rows.push_back(row);
-  waiting_.texts.Add(title);
-  waiting_.texts.Add(text);
-  waiting_.bytes += title.size() + text.size() + sizeof(std::vector<Entry>);
-  if (waiting_.bytes < kBytesPerWave) return;
+  if (waiting_.empty() || waiting_.back().texts.bytes().size() >= kBytesPerBlock ||
+      waiting_.back().rows.size() == kDocumentsPerBlock) {
+    size_t bytes = 0;
+    for (const Block& block : waiting_)
+      bytes += std::max(kBytesPerBlock, block.texts.bytes().size());
+    if (bytes >= kBlocksPerWave * kBytesPerBlock) StartCounting();
+    waiting_.emplace_back();
+  }
+  waiting_.back().rows.push_back(row);
+  waiting_.back().texts.Add(title);
+  waiting_.back().texts.Add(text);
+}
+
+void TermCounter::StartCounting() {
   const Wave counted = counting_.valid() ? counting_.get() : Wave();
   counting_ =
       std::async(std::launch::async, &TermCounter::Count, this, std::exchange(waiting_, {}));
@@ -84,43 +46,99 @@ void TermCounter::Add(Number row, std::string_view title, std::string_view text)
 }
 
 void TermCounter::Write(const Wave& wave) {
-  for (size_t i = 0; i < wave.rows.size(); ++i) {
-    commit_.Put(Key(Area::kEntries, wave.rows[i]), wave.packed[i]);
+  for (const Block& block : wave) {
+    for (size_t i = 0; i < block.rows.size(); ++i) {
+      commit_.Put(Key(Area::kEntries, block.rows[i]), block.packed[i]);
+    }
   }
 }
 
 TermCounter::Wave TermCounter::Count(Wave wave) {
-  const Context context{.threads = static_cast<int>(workers_.size())};
-  std::vector<std::vector<Entry>> rows(wave.rows.size());
-  std::vector<Worker*> counted_by(wave.rows.size());
-  const size_t block = std::clamp<size_t>(rows.size() / 8 / workers_.size(), 1, kDocumentsPerBlock);
-  context.ParallelFor(rows.size(), block, [&](size_t begin, size_t end, int thread) {
-    if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(language_);
-    std::vector<Entry> row;
-    for (size_t i = begin; i < end; ++i) {
-      counted_by[i] = workers_[thread].get();
-      row.clear();
-      counted_by[i]->Count(wave.texts[2 * i], row);
-      counted_by[i]->Count(wave.texts[2 * i + 1], row);
-      rows[i] = row;
+  const Context context{.threads = static_cast<int>(analyzers_.size())};
+  context.ParallelFor(wave.size(), 1, [&](size_t which, size_t /*end*/, int thread) {
+    Block& block = wave[which];
+    for (size_t i = 0; i < block.texts.size(); ++i) {
+      AnalyzerOf(thread).AppendTokens(block.texts[i], block.tokens);
+      if (i % 2 == 1) block.token_ends.push_back(block.tokens.size());
     }
   });
-  for (size_t i = 0; i < rows.size(); ++i) {
-    for (Entry& entry : rows[i]) {
-      Number& number = counted_by[i]->terms[entry.column].number;
-      if (number == kUnset) number = terms_.NumberFor(counted_by[i]->ids[entry.column]);
-      entry.column = number;
+  for (Block& block : wave) {
+    tokens_.InternAll(block.tokens, block.indices);
+    counts_.resize(tokens_.size());
+    for (const uint32_t index : block.indices) ++counts_[index];
+  }
+  AnalyzeNewTokens(context);
+  context.ParallelFor(wave.size(), 1,
+                      [&](size_t which, size_t /*end*/, int /*thread*/) { PackRows(wave[which]); });
+  return wave;
+}
+
+void TermCounter::AnalyzeNewTokens(const Context& context) {
+  struct Found {
+    Strings terms;
+    std::vector<Use> uses;
+    std::vector<uint32_t> ends;  // of each token's
+  };
+  const size_t first = use_starts_.size() - 1;
+  const size_t count = tokens_.size() - first;
+  std::vector<Found> tasks((count + kTokensPerTask - 1) / kTokensPerTask);
+  context.ParallelFor(count, kTokensPerTask, [&](size_t begin, size_t end, int thread) {
+    Found found;
+    std::string_view token;
+    const Analyzer::TermVisitor add = [&](std::string_view term, std::string_view word) {
+      found.terms.Add(term);
+      found.uses.push_back(
+          {0, static_cast<uint8_t>(word.data() - token.data()), static_cast<uint8_t>(word.size())});
+    };
+    for (size_t i = begin; i < end; ++i) {
+      token = tokens_[first + i];
+      AnalyzerOf(thread).ForEachTermOfToken(token, add);
+      found.ends.push_back(found.uses.size());
+    }
+    tasks[begin / kTokensPerTask] = std::move(found);
+  });
+  std::vector<Number> numbers;
+  for (const Found& found : tasks) {
+    for (const uint32_t end : found.ends) use_starts_.push_back(uses_.size() + end);
+    terms_.NumbersFor(found.terms, numbers);
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      uses_.emplace_back(found.uses[i]).term = numbers[i];
+      used_terms_.Add(found.terms[i], /*padded=*/true);
     }
   }
-  wave.packed.resize(rows.size());
-  context.ParallelFor(rows.size(), block, [&](size_t begin, size_t end, int /*thread*/) {
-    for (size_t i = begin; i < end; ++i) {
-      std::sort(rows[i].begin(), rows[i].end(),
-                [](const Entry& a, const Entry& b) { return a.column < b.column; });
-      PackPart(Rule::kCombined, rows[i], wave.packed[i]);
+}
+
+// One sort of the whole block by term is quicker than one for each document.
+void TermCounter::PackRows(Block& block) const {
+  std::vector<uint64_t> keys;
+  keys.reserve(block.indices.size());
+  std::vector<size_t> starts;
+  for (size_t row = 0, i = 0; row < block.rows.size(); ++row) {
+    starts.push_back(keys.size());
+    for (; i < block.token_ends[row]; ++i) {
+      const uint32_t token = block.indices[i];
+      for (uint32_t use = use_starts_[token]; use < use_starts_[token + 1]; ++use) {
+        keys.push_back(SortKey(uses_[use].term, row));
+      }
     }
-  });
-  return wave;
+  }
+  std::vector<uint64_t> scratch;
+  SortKeys(keys, scratch);
+  std::vector<Entry> entries(keys.size());
+  std::vector<size_t> ends = starts;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    size_t& end = ends[PositionOf(keys[i])];
+    end += i == 0 || keys[i] != keys[i - 1] ? 1 : 0;
+    entries[end - 1].column = NumberOf(keys[i]);
+    ++entries[end - 1].value;
+  }
+  std::string packed;
+  for (size_t row = 0; row < block.rows.size(); ++row) {
+    packed.clear();
+    PackPart(Rule::kCombined, std::span(entries).subspan(starts[row], ends[row] - starts[row]),
+             packed);
+    block.packed.Add(packed);
+  }
 }
 
 void TermCounter::Finish(bool retitle_all) {
@@ -130,42 +148,30 @@ void TermCounter::Finish(bool retitle_all) {
 }
 
 void TermCounter::TitleTerms(bool all) {
-  struct Use {
-    std::string_view term;
-    std::string_view word;
-    uint64_t count;
-  };
-  std::vector<Use> uses;
   std::vector<uint64_t> keys;
-  for (const std::unique_ptr<Worker>& worker : workers_) {
-    for (size_t i = 0; worker && i < worker->terms.size(); ++i) {
-      const Worker::Term& term = worker->terms[i];
-      if (!all && !terms_.IsNew(term.number)) continue;
-      const auto add = [&](std::string_view word, uint64_t count) {
-        keys.push_back(SortKey(term.number, uses.size()));
-        uses.push_back({worker->ids[i], word, count});
-      };
-      if (term.verbatim > 0) add(worker->ids[i], term.verbatim);
-      for (uint32_t word = term.first_word; word != kUnset; word = worker->words[word].next) {
-        add(worker->spellings[word], worker->words[word].count);
-      }
+  std::vector<uint32_t> token_of(uses_.size());
+  for (uint32_t token = 0; token < tokens_.size(); ++token) {
+    for (uint32_t use = use_starts_[token]; use < use_starts_[token + 1]; ++use) {
+      token_of[use] = token;
+      if (all || terms_.IsNew(uses_[use].term)) keys.push_back(SortKey(uses_[use].term, use));
     }
   }
   std::vector<uint64_t> scratch;
   SortKeys(keys, scratch);
   std::vector<std::pair<std::string, uint64_t>> totals;
   for (size_t i = 0; i < keys.size(); ++i) {
-    const Use& use = uses[PositionOf(keys[i])];
-    std::string word = FoldCase(use.word);
+    const Use& use = uses_[PositionOf(keys[i])];
+    const uint32_t token = token_of[PositionOf(keys[i])];
+    std::string word = FoldCase(tokens_[token].substr(use.word_offset, use.word_size));
     auto total =
         std::find_if(totals.begin(), totals.end(), [&](auto& t) { return t.first == word; });
     if (total == totals.end()) total = totals.emplace(total, std::move(word), 0);
-    total->second += use.count;
-    if (i + 1 < keys.size() && NumberOf(keys[i + 1]) == NumberOf(keys[i])) continue;
+    total->second += counts_[token];
+    if (i + 1 < keys.size() && NumberOf(keys[i + 1]) == use.term) continue;
     const auto best = std::min_element(totals.begin(), totals.end(), [](auto& a, auto& b) {
       return std::tie(b.second, a.first) < std::tie(a.second, b.first);
     });
-    terms_.Reset(NumberOf(keys[i]), use.term, std::move(best->first));
+    terms_.Reset(use.term, used_terms_[PositionOf(keys[i])], std::move(best->first));
     totals.clear();
   }
 }

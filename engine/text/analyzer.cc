@@ -2,6 +2,7 @@
 // an ending such as ++ or #. A token's terms depend on nothing else, so they are worked out once.
 #include "engine/text/analyzer.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 #include <libstemmer.h>
@@ -13,13 +14,10 @@
 
 #include "engine/base/error.h"
 #include "engine/text/stop_words.h"
-#include "engine/text/token_memory.h"
 #include "engine/text/unicode.h"
 
 namespace rankfold {
 namespace {
-
-using TermVisitor = std::function<void(std::string_view term, std::string_view word)>;
 
 // Anything longer is encoded data, not a word. It also lets a length fit in one byte.
 constexpr size_t kLongestToken = 200;
@@ -92,12 +90,10 @@ class TokenTerms {
     packed_ += term;
   }
 
-  std::string Take() { return std::move(packed_); }
-
-  static void Visit(std::string_view token, std::string_view packed, const TermVisitor& visit) {
-    const auto byte = [&](size_t i) -> size_t { return static_cast<uint8_t>(packed[i]); };
-    for (size_t i = 0; i < packed.size(); i += 3 + byte(i + 2)) {
-      visit({packed.data() + i + 3, byte(i + 2)}, {token.data() + byte(i), byte(i + 1)});
+  void Visit(std::string_view token, const Analyzer::TermVisitor& visit) const {
+    const auto byte = [&](size_t i) -> size_t { return static_cast<uint8_t>(packed_[i]); };
+    for (size_t i = 0; i < packed_.size(); i += 3 + byte(i + 2)) {
+      visit({packed_.data() + i + 3, byte(i + 2)}, {token.data() + byte(i), byte(i + 1)});
     }
   }
 
@@ -206,16 +202,27 @@ class TermRules {
 struct Analyzer::State {
   explicit State(std::string_view language) : rules(language) {}
 
-  void VisitTokens(std::span<const std::string_view> tokens, const TermVisitor& visit) {
-    memory.ForEach(
-        tokens, [&](std::string_view token) { return rules.TermsOf(token).Take(); },
-        [&](std::string_view token, std::string_view packed) {
-          TokenTerms::Visit(token, packed, visit);
-        });
+  void ForEachToken(std::string_view text, const auto& visit) {
+    const auto add = [&](std::string_view token) {
+      if (token.size() <= kLongestToken) visit(token);
+    };
+    for (size_t begin = 0; begin < text.size();) {
+      const Character first = CharacterAt(text, begin);
+      size_t end = begin + first.bytes;
+      if (IsWordGlyph(first.glyph)) {
+        end = TokenEnd(text, begin);
+        add(text.substr(begin, end - begin));
+      } else if (IsUnspaced(first.glyph)) {
+        end = RunEnd(text, begin, IsUnspaced);
+        if (!splitter) splitter.emplace();
+        splitter->ForEachWord(text.substr(begin, end - begin), add);
+      }
+      begin = end;
+    }
   }
 
   TermRules rules;
-  TokenMemory memory;
+  absl::flat_hash_map<std::string, TokenTerms> known;
   std::optional<WordSplitter> splitter;  // made when first needed: its dictionaries are large
 };
 
@@ -224,27 +231,26 @@ Analyzer::Analyzer(std::string_view language) : state_(std::make_unique<State>(l
 Analyzer::~Analyzer() = default;
 
 void Analyzer::ForEachTerm(std::string_view text, const TermVisitor& visit) {
-  std::array<std::string_view, TokenMemory::kBatch> batch;
-  size_t waiting = 0;
-  const auto add = [&](std::string_view token) {
-    if (token.size() <= kLongestToken) batch[waiting++] = token;
-    if (waiting == batch.size())
-      state_->VisitTokens({batch.data(), std::exchange(waiting, 0)}, visit);
-  };
-  for (size_t begin = 0; begin < text.size();) {
-    const Character first = CharacterAt(text, begin);
-    size_t end = begin + first.bytes;
-    if (IsWordGlyph(first.glyph)) {
-      end = TokenEnd(text, begin);
-      add(text.substr(begin, end - begin));
-    } else if (IsUnspaced(first.glyph)) {
-      end = RunEnd(text, begin, IsUnspaced);
-      if (!state_->splitter) state_->splitter.emplace();
-      state_->splitter->ForEachWord(text.substr(begin, end - begin), add);
+  constexpr size_t kMostKnownTokens = 100'000;
+  auto& known = state_->known;
+  state_->ForEachToken(text, [&](std::string_view token) {
+    auto found = known.find(absl::string_view(token.data(), token.size()));
+    if (found == known.end()) {
+      if (known.size() == kMostKnownTokens) known.clear();
+      found = known.emplace(std::string(token), state_->rules.TermsOf(token)).first;
     }
-    begin = end;
-  }
-  state_->VisitTokens({batch.data(), waiting}, visit);
+    found->second.Visit(token, visit);
+  });
+}
+
+[[gnu::flatten]] void Analyzer::AppendTokens(std::string_view text, Strings& tokens) {
+  state_->ForEachToken(text, [&](std::string_view token) {
+    tokens.Add(token, /*padded=*/text.end() - token.begin() >= ptrdiff_t{Strings::kPadding});
+  });
+}
+
+void Analyzer::ForEachTermOfToken(std::string_view token, const TermVisitor& visit) {
+  state_->rules.TermsOf(token).Visit(token, visit);
 }
 
 Analyzer& ThreadAnalyzer(const std::string& language) {

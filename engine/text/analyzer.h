@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "engine/base/strings.h"
+
 namespace rankfold {
 
 // For one thread at a time. It remembers the words that it has stemmed, so keep one for many texts.
@@ -16,9 +18,16 @@ class Analyzer {
   explicit Analyzer(std::string_view language);
   ~Analyzer();
 
-  // Calls back for each occurrence, in order. `word` is the part of `text` that gave the term.
-  void ForEachTerm(std::string_view text,
-                   const std::function<void(std::string_view term, std::string_view word)>& visit);
+  // `word` is the part of the text that gave the term.
+  using TermVisitor = std::function<void(std::string_view term, std::string_view word)>;
+
+  // Calls back for each occurrence, in order.
+  void ForEachTerm(std::string_view text, const TermVisitor& visit);
+
+  // The same in two steps, for a caller that remembers tokens itself: a token's terms depend on
+  // nothing around it.
+  void AppendTokens(std::string_view text, Strings& tokens);
+  void ForEachTermOfToken(std::string_view token, const TermVisitor& visit);
 
  private:
   struct State;

@@ -1,10 +1,10 @@
 #include "storage/formats/batch.h"
 
-#include <unicode/ustring.h>
 #include <unicode/utf8.h>
 
 #include <cmath>
 
+#include "storage/formats/json_objects.h"
 #include "storage/formats/problems.h"
 
 namespace rankfold {
@@ -14,14 +14,22 @@ void CheckText(std::string_view text, std::string_view noun, size_t limit) {
   if (text.size() > limit) {
     throw InputError("the {} has {} bytes, past the limit of {}", noun, text.size(), limit);
   }
-  UErrorCode status = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<int32_t>(text.size()), &status);
-  if (status == U_INVALID_CHAR_FOUND) throw InputError("the {} is not valid UTF-8", noun);
+  if (!IsUtf8(text)) throw InputError("the {} is not valid UTF-8", noun);
 }
 
 void CheckId(std::string_view id, std::string_view noun) {
   CheckIdLength(id, noun);
   CheckText(id, noun, kMaxIdBytes);
+}
+
+// The whole is UTF-8 and no id starts within a character just if each id is UTF-8.
+void CheckIds(const Strings& ids) {
+  bool valid = IsUtf8(ids.bytes());
+  for (size_t i = 0; i < ids.size(); ++i) {
+    CheckIdLength(ids[i], "id");
+    valid &= !U8_IS_TRAIL(ids[i][0]);
+  }
+  if (!valid) throw InputError("the id is not valid UTF-8");
 }
 
 }  // namespace
@@ -53,14 +61,18 @@ void Validate(const Record& record) {
   for (const std::string& tag : *record.tags) CheckId(tag, "tag");
 }
 
+void RefuseUnequalColumns() {
+  throw InputError("the users, items, values and times are not equally many");
+}
+
 void Validate(const EntryBatch& batch) {
   if (batch.rows.size() != batch.size() || batch.columns.size() != batch.size() ||
       (!batch.times.empty() && batch.times.size() != batch.size())) {
-    throw InputError("the users, items, values and times are not equally many");
+    RefuseUnequalColumns();
   }
   for (const Strings* ids :
        {&batch.rows, &batch.columns, &batch.declared_rows, &batch.declared_columns}) {
-    for (size_t i = 0; i < ids->size(); ++i) CheckId((*ids)[i], "id");
+    CheckIds(*ids);
   }
   for (const double value : batch.values) {
     if (!std::isfinite(value)) throw InputError("the value {} is not a finite number", value);

@@ -38,5 +38,6 @@ struct EntryBatch {
 // values are finite. What a reader of this folder returns has passed already.
 void Validate(const Record& record);
 void Validate(const EntryBatch& batch);
+[[noreturn]] void RefuseUnequalColumns();
 
 }  // namespace rankfold

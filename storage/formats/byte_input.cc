@@ -131,8 +131,6 @@ class ByteInput::Stream {
     const std::string_view chunk = decompressor_ ? Decompress() : std::exchange(Stored(), {});
     if (first) RefuseForeignFormat(chunk);
     XXH3_128bits_update(hash_.get(), chunk.data(), chunk.size());
-    // A pipe's length is not known.
-    context_.Progress("reading", size_ > 0 ? std::min(1.0, position_ / size_) : 0);
     return chunk;
   }
 
@@ -160,7 +158,7 @@ class ByteInput::Stream {
     if (!stored_.empty() || ended_) return stored_;
     size_t size = 0;
     while (size < kChunkBytes && !ended_) {
-      context_.CheckCancelled();
+      if (!regular_) context_.CheckCancelled();
       pollfd waiting = {.fd = descriptor_, .events = POLLIN};
       if (!regular_ && poll(&waiting, 1, /*timeout=*/100) <= 0) continue;
       const ssize_t count = read(descriptor_, raw_->data() + size, kChunkBytes - size);
@@ -212,8 +210,19 @@ void ByteInput::Substitute(std::string_view bytes) {
 }
 
 std::string_view ByteInput::Next() {
+  const std::string_view chunk = NextUnreported();
+  ReportProgress();
+  return chunk;
+}
+
+std::string_view ByteInput::NextUnreported() {
   Peek();
   return std::exchange(peeked_, {});
+}
+
+void ByteInput::ReportProgress() const {
+  const double size = stream_->size_;  // not known of a pipe
+  stream_->context_.Progress("reading", size > 0 ? std::min(1.0, stream_->position_ / size) : 0);
 }
 
 std::string_view ByteInput::Peek() {

@@ -24,6 +24,10 @@ class ByteInput {
   // What Next will give.
   std::string_view Peek();
 
+  // Next in two steps. For a file that can_reopen, the first may run on any thread.
+  std::string_view NextUnreported();
+  void ReportProgress() const;
+
   // Whether opening the path again gives the same bytes, as it does not for a pipe.
   bool can_reopen() const;
   // Of the bytes given so far.

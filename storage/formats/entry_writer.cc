@@ -18,8 +18,8 @@ std::string_view View(const fmt::format_int& number) { return {number.data(), nu
 // Carries batches, notices and progress from the reading thread to the calling one.
 class Handover {
  public:
-  Context ReaderContext() {
-    return {.threads = 1,
+  Context ReaderContext(int threads) {
+    return {.threads = threads,
             .on_progress = [this](std::string_view, double fraction) { fraction_ = fraction; },
             .on_notice =
                 [this](const std::string& message) {
@@ -128,18 +128,10 @@ void EntryWriter::Flush() {
   batch_.items.clear();
 }
 
-FileSummary StreamEntries(const std::string& path, const TableOptions& options,
-                          const Context& context, const EntrySink& sink,
-                          const std::function<void(Source&, EntryWriter&)>& read) {
-  const auto run = [&](const Context& within, const std::function<void(EntryBatch&)>& hand_over) {
-    return ReadSource(path, options, within, [&](Source& source) {
-      EntryWriter writer(source.summary(), hand_over);
-      read(source, writer);
-      writer.Flush();
-    });
-  };
+void PipeBatches(const Context& context, const EntrySink& sink,
+                 const std::function<void(const Context&, const BatchHandler&)>& produce) {
   if (context.threads == 1) {
-    return run(context, [&](const EntryBatch& batch) {
+    return produce(context, [&](const EntryBatch& batch) {
       context.CheckCancelled();
       try {
         sink(batch);
@@ -149,10 +141,10 @@ FileSummary StreamEntries(const std::string& path, const TableOptions& options,
     });
   }
   Handover handover;
-  FileSummary summary;
   const std::jthread reader([&] {
     try {
-      summary = run(handover.ReaderContext(), [&](EntryBatch& batch) { handover.Give(batch); });
+      produce(handover.ReaderContext(context.threads),
+              [&](EntryBatch& batch) { handover.Give(batch); });
       handover.Finish(nullptr);
     } catch (...) {
       handover.Finish(std::current_exception());
@@ -164,6 +156,19 @@ FileSummary StreamEntries(const std::string& path, const TableOptions& options,
     handover.Stop();
     throw;
   }
+}
+
+FileSummary StreamEntries(const std::string& path, const TableOptions& options,
+                          const Context& context, const EntrySink& sink,
+                          const std::function<void(Source&, EntryWriter&)>& read) {
+  FileSummary summary;
+  PipeBatches(context, sink, [&](const Context& within, const BatchHandler& hand_over) {
+    summary = ReadSource(path, options, within, [&](Source& source) {
+      EntryWriter writer(source.summary(), hand_over);
+      read(source, writer);
+      writer.Flush();
+    });
+  });
   return summary;
 }
 

@@ -10,10 +10,12 @@
 
 namespace rankfold {
 
+// It may swap the batch for another.
+using BatchHandler = std::function<void(EntryBatch&)>;
+
 class EntryWriter {
  public:
-  // `hand_over` may swap the batch for another.
-  EntryWriter(FileSummary& summary, std::function<void(EntryBatch&)> hand_over)
+  EntryWriter(FileSummary& summary, BatchHandler hand_over)
       : summary_(summary), hand_over_(std::move(hand_over)) {}
 
   // The ids and the value must be valid. `padded` is as for Strings::Add.
@@ -43,13 +45,17 @@ class EntryWriter {
   static constexpr size_t kBatchSize = 8192;
 
   FileSummary& summary_;
-  std::function<void(EntryBatch&)> hand_over_;
+  BatchHandler hand_over_;
   EntryBatch batch_;
   std::array<size_t, 2> numbered_ = {};
 };
 
-// Opens `path` and runs `read`, on another thread if the context allows two. The sink and the
-// context's callbacks are called on this one.
+// Runs `produce`, on another thread if the context allows two. The sink and the context's callbacks
+// are called on this one.
+void PipeBatches(const Context& context, const EntrySink& sink,
+                 const std::function<void(const Context&, const BatchHandler&)>& produce);
+
+// The same for a reader of the file at `path`.
 FileSummary StreamEntries(const std::string& path, const TableOptions& options,
                           const Context& context, const EntrySink& sink,
                           const std::function<void(Source&, EntryWriter&)>& read);

@@ -69,6 +69,8 @@ std::vector<std::string> ListElements(std::string_view text) {
   return elements;
 }
 
+bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+
 class JsonParser::State {
  public:
   State() {

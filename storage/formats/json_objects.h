@@ -32,6 +32,9 @@ struct JsonMember {
 // The values in the text of a kStrings or kList member, at any depth.
 std::vector<std::string> ListElements(std::string_view text);
 
+// By the JSON library's check, which is the quickest.
+bool IsUtf8(std::string_view text);
+
 // What it gives lasts until its next call. Bad JSON throws InputError.
 class JsonParser {
  public:

@@ -27,7 +27,7 @@ class MatrixMarketReader {
   void Read() {
     ReadBanner();
     ReadSizes();
-    source_.ForEachRow([&] { return NextLine() && (ReadEntry(), true); });
+    source_.ForEachRow([&] { return ReadPlainEntry() || (NextLine() && (ReadEntry(), true)); });
     if (seen_ < expected_) {
       throw FileError("it ends after {} of the {} entries that it declares", seen_, expected_);
     }
@@ -37,11 +37,12 @@ class MatrixMarketReader {
 
  private:
   bool NextLine() {
-    while (source_.NextLine(line_)) {
+    for (;;) {
+      if (source_.window().empty()) plain_.Forget();
+      if (!source_.NextLine(line_)) return false;
       const size_t start = line_.find_first_not_of(" \t");
       if (start != std::string_view::npos && line_[start] != '%') return true;
     }
-    return false;
   }
 
   std::string TakeKeyword(std::initializer_list<std::string_view> known) {
@@ -98,6 +99,28 @@ class MatrixMarketReader {
     if (!extra.empty()) throw InputError("{} is one number too many", Excerpt(extra));
   }
 
+  // A good line of a general coordinate file, whose positions are spelled as their ids. False, with
+  // nothing consumed, for any other.
+  [[gnu::flatten]] bool ReadPlainEntry() {
+    if (array_ || vector_ || mirror_ != 0 || seen_ >= expected_) return false;
+    std::array<std::string_view, 3> cells;
+    const size_t size = plain_.Split(source_.window(), std::span(cells).first(pattern_ ? 2 : 3));
+    if (size == 0 || cells[0][0] == '0' || cells[1][0] == '0') return false;
+    const size_t row = ParseInteger<size_t>(cells[0]).value_or(0);
+    const size_t column = ParseInteger<size_t>(cells[1]).value_or(0);
+    double value = 1;
+    if (row - 1 >= rows_ || column - 1 >= columns_ ||
+        (!pattern_ && !ParsePlainNumber(cells[2], {}, value))) {
+      return false;
+    }
+    source_.Consume(size, 1);
+    ++seen_;
+    writer_.DeclareNumbered(Axis::kRows, row);
+    writer_.DeclareNumbered(Axis::kColumns, column);
+    writer_.Add(cells[0], cells[1], value, kNoTime, /*padded=*/true);
+    return true;
+  }
+
   void ReadEntry() {
     if (++seen_ > expected_) throw FileError("it has more than the {} entries declared", expected_);
     size_t row = next_row_;
@@ -120,6 +143,7 @@ class MatrixMarketReader {
 
   Source& source_;
   EntryWriter& writer_;
+  PlainRows plain_{Splitter::kBlanks};
   std::string_view line_;
   bool vector_ = false;
   bool array_ = false;

@@ -52,30 +52,31 @@ inline bool ParseShortDecimal(std::string_view text, double& number) {
   return next == end;
 }
 
-// Eight digits, each less '0', with the first in the lowest byte. False if one is above 9.
-inline bool JoinDigits(uint64_t digits, int64_t& number) {
-  if (((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) != 0) return false;
+// Eight bytes, with the first lowest, in which each digit has become its value.
+inline uint64_t DigitsAt(const char* text) {
+  uint64_t word = 0;
+  std::memcpy(&word, text, sizeof word);
+  return word ^ 0x3030303030303030;
+}
+
+// Not 0 if a byte is no digit.
+inline uint64_t NonDigits(uint64_t digits) {
+  return (digits | (digits + 0x7676767676767676)) & 0x8080808080808080;
+}
+
+inline int64_t JoinDigits(uint64_t digits) {
   digits = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
   digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
-  number = static_cast<int64_t>((digits * (uint64_t{10000} << 32 | 1)) >> 32);
-  return true;
+  return static_cast<int64_t>((digits * (uint64_t{10000} << 32 | 1)) >> 32);
 }
 
 // False unless `text` is 9 to 16 digits.
 inline bool ParseLongDigits(std::string_view text, int64_t& number) {
   if (text.size() < 9 || text.size() > 16) return false;
-  const auto digits_at = [&](size_t offset) {
-    uint64_t word = 0;
-    std::memcpy(&word, text.data() + offset, sizeof word);
-    return word ^ 0x3030303030303030;
-  };
-  int64_t high = 0;
-  if (!JoinDigits(digits_at(0) << 8 * (16 - text.size()), high) ||
-      !JoinDigits(digits_at(text.size() - 8), number)) {
-    return false;
-  }
-  number += high * 100'000'000;
-  return true;
+  const uint64_t high = DigitsAt(text.data()) << 8 * (16 - text.size());
+  const uint64_t low = DigitsAt(text.end() - 8);
+  number = JoinDigits(high) * 100'000'000 + JoinDigits(low);
+  return (NonDigits(high) | NonDigits(low)) == 0;
 }
 
 // The common case alone, for hot loops, where passing a std::optional costs as much as parsing.

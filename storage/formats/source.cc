@@ -1,7 +1,5 @@
 #include "storage/formats/source.h"
 
-#include <unicode/ucnv.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -39,61 +37,25 @@ int64_t CountLineEnds(std::string_view text) {
   return count;
 }
 
-struct Source::Decoder {
-  explicit Decoder(const std::string& encoding) {
-    UErrorCode status = U_ZERO_ERROR;
-    from.adoptInstead(ucnv_open(encoding.c_str(), &status));
-    to.adoptInstead(ucnv_open("UTF-8", &status));
-    ucnv_setToUCallBack(from.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
-                        &status);
-    if (U_FAILURE(status) != 0) {
-      throw UsageError("--encoding {} is not known: try UTF-8, windows-1252 or UTF-16",
-                       Excerpt(encoding));
-    }
-  }
-
-  icu::LocalUConverterPointer from;
-  icu::LocalUConverterPointer to;
-  std::array<UChar, 1024> pivot = {};
-  UChar* pivot_source = pivot.data();
-  UChar* pivot_target = pivot.data();
-};
-
 Source::Source(const std::string& path, TableOptions options, const Context& context)
     : path_(path),
       options_(std::move(options)),
       context_(context),
       bytes_(path, context),
-      decoder_(std::make_unique<Decoder>(options_.encoding)),
+      text_(bytes_, options_.encoding, context.threads),
       summary_{.path = path == "-" ? "standard input" : path} {}
 
-Source::~Source() = default;
-
-// An empty chunk ends the input.
-void Source::Decode(std::string_view chunk) {
-  const size_t start = end_;
-  const char* source = chunk.empty() ? "" : chunk.data();
-  const char* const source_end = source + chunk.size();
-  UErrorCode status = U_BUFFER_OVERFLOW_ERROR;
-  while (status == U_BUFFER_OVERFLOW_ERROR) {
-    buffer_.resize(std::max(buffer_.size(), end_ + (source_end - source) + 2 * kPadding));
-    char* target = buffer_.data() + end_;
-    status = U_ZERO_ERROR;
-    ucnv_convertEx(decoder_->to.getAlias(), decoder_->from.getAlias(), &target,
-                   buffer_.data() + buffer_.size() - kPadding - 1, &source, source_end,
-                   decoder_->pivot.data(), &decoder_->pivot_source, &decoder_->pivot_target,
-                   decoder_->pivot.data() + decoder_->pivot.size(), /*reset=*/0,
-                   /*flush=*/static_cast<UBool>(chunk.empty()), &status);
-    end_ = target - buffer_.data();
-  }
+void Source::Append(const TextChunk& chunk) {
+  // One more for a last line's end.
+  buffer_.resize(std::max(buffer_.size(), end_ + chunk.text.size() + 1 + kPadding));
+  end_ += chunk.text.copy(buffer_.data() + end_, chunk.text.size());
   const std::string_view text(buffer_.data(), end_);
-  const size_t zero = text.find('\0', start);
-  if (U_FAILURE(status) != 0 || zero != std::string_view::npos) {
-    Blame(next_line_ + CountLineEnds(text.substr(0, zero).substr(begin_)));
+  if (!chunk.fault.empty()) {
+    Blame(next_line_ + CountLineEnds(text.substr(begin_)));
     throw FileError(
         "{} is not {} text: name the file's encoding with --encoding, such as windows-1252 or "
         "UTF-16",
-        U_FAILURE(status) != 0 ? "a byte" : "a zero byte", options_.encoding);
+        chunk.fault, options_.encoding);
   }
   if (!std::exchange(started_, true) && text.starts_with("\xef\xbb\xbf")) begin_ = lines_end_ = 3;
 }
@@ -113,9 +75,9 @@ bool Source::Grow() {
                       kMaxLineBytes / kMebibyte, old_size > 0 ? ": is a quote left open?" : "");
     }
     const size_t start = std::max(end_, lines_end_ + 1) - 1;
-    const std::string_view chunk = bytes_.Next();
-    Decode(chunk);
-    ended_ = chunk.empty();
+    const TextChunk chunk = text_.Next();
+    Append(chunk);
+    ended_ = chunk.last;
     if (ended_ && end_ > begin_ && !IsLineEnd(buffer_[end_ - 1])) buffer_[end_++] = '\n';
     if (ended_) buffer_[end_] = '\0';
     // A CR at the very end may yet be followed by its LF.

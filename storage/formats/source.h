@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -13,6 +12,7 @@
 #include "storage/formats/problems.h"
 #include "storage/formats/read_options.h"
 #include "storage/formats/summary.h"
+#include "storage/formats/text_input.h"
 
 namespace rankfold {
 
@@ -32,7 +32,6 @@ class Source {
 
   // `context` must outlive the source.
   Source(const std::string& path, TableOptions options, const Context& context);
-  ~Source();
 
   // The lines that are in memory and not yet consumed. The last one has its line end.
   std::string_view window() const { return {buffer_.data() + begin_, lines_end_ - begin_}; }
@@ -85,14 +84,15 @@ class Source {
   // Tells the user something about this input.
   void Notice(std::string_view message) const;
 
-  ByteInput& bytes() { return bytes_; }
+  ByteInput& bytes() {
+    text_.Pause();
+    return bytes_;
+  }
   const TableOptions& options() const { return options_; }
   FileSummary& summary() { return summary_; }
 
  private:
-  struct Decoder;
-
-  void Decode(std::string_view chunk);
+  void Append(const TextChunk& chunk);
   void SkipRow(const InputError& error);
   void CheckSomeRowWasGood();
 
@@ -100,7 +100,7 @@ class Source {
   TableOptions options_;
   const Context& context_;
   ByteInput bytes_;
-  std::unique_ptr<Decoder> decoder_;
+  TextInput text_;
   std::string buffer_;
   size_t begin_ = 0;      // of the window
   size_t lines_end_ = 0;  // of the window

@@ -344,3 +344,44 @@ def test_decimals_of_every_length_are_read_exactly(rankfold):
     rankfold.run("ingest", "ratings", "i", "-", stdin="user,item,rating\n" + rows)
     exported = rankfold.run("export", "i", "data", "--output", "-").stdout.splitlines()
     assert [json.loads(line)["value"] for line in exported] == list(map(float, cells))
+
+
+# Rows are split many at a time, in stretches of 32 KiB within chunks of 256 KiB. Each form is
+# a row, what it holds, and its lines.
+ODD_ROWS = [
+    ("u{},plain,1\n", "plain", 1),
+    ("u{},crlf,1\r\n", "crlf", 1),
+    ("u{},cr,1\r", "cr", 1),
+    ('u{},"two\nlines, quoted",1\n', "two\nlines, quoted", 2),
+    ("u{},in a  cell,1\n", "in a  cell", 1),
+    (" u{} , edges ,1 \n", "edges", 1),
+    ('u{},5" é漢!,1,\n', '5" é漢!', 1),
+    (",,\nuser,item,rating\n\ufeffu{},joined,1\n", "joined", 3),
+]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_rows_of_every_form_meet_the_edges_of_blocks(rankfold, threads):
+    forms = random.Random(threads).choices(ODD_ROWS, [20] + [1] * 7, k=250_000)
+    text = "user,item,rating\n" + "".join(row.format(i) for i, (row, _, _) in enumerate(forms))
+    flags = ["--threads", threads]
+    last = 2 + sum(lines for _, _, lines in forms)
+    for bad, cause in [
+        (b"u,x\n", "2 cells"),
+        (b"u,x,y\n", "not a number"),
+        (b"u,\xc3,1\n", "byte"),
+    ]:
+        message = refusal(rankfold, text.encode() + bad + b"u,x,1\n" * 200_000, *flags)
+        assert f"in:{last}:" in message and cause in message
+    expected = sorted((f"u{i}", item, 1) for i, (_, item, _) in enumerate(forms))
+    assert read(rankfold, text, *flags) == expected
+
+
+def test_unix_times_of_every_length(rankfold):
+    numbers = [int("98765432109876"[:size]) for size in range(7, 15)] + [10**11 - 1, 10**11]
+    rows = "".join(f"u,{place},1,{number}\n" for place, number in enumerate(numbers))
+    start = datetime(1970, 1, 1, tzinfo=UTC)
+    times = [datetime.fromisoformat(row[3]) for row in read(rankfold, rows)]
+    assert times == [
+        start + timedelta(milliseconds=n * (1000 if n < 10**11 else 1)) for n in numbers
+    ]

@@ -5,6 +5,7 @@ import itertools
 import signal
 import time
 
+import numpy as np
 import pytest
 from stored import T, exported, ingest, json_lines, random_events, records, totals
 
@@ -268,3 +269,19 @@ def test_ctrl_c_leaves_things_as_they_were(rankfold, index):
         assert process.wait(20) != 0
     assert exported(rankfold, "old") == before
     assert [p.name for p in rankfold.directory.iterdir()] == ["old"]
+
+
+def test_threads_share_the_rows_of_large_ingests(rankfold):
+    """Each thread writes its own tables, and takes the deletes that fall among its rows."""
+    random = np.random.default_rng(4)
+    expected = {}
+    for step, users in enumerate([range(3000), range(1500, 4000), range(1, 4000, 2)]):
+        pairs = np.column_stack([random.choice(users, 300_000), random.integers(20, size=300_000)])
+        rows = list(enumerate(pairs.tolist(), step * 10**6))
+        text = "".join(f"{u},{i},{n}.1,{10**9 + n}\n" for n, (u, i) in rows)
+        flags = ["--replace"] if step == 2 else []
+        ingest(rankfold, "ratings", "r", text, "--threads", 3, *flags)
+        expected = {} if flags else expected
+        expected |= {(str(u), str(i)): float(f"{n}.1") for n, (u, i) in rows}
+        assert totals(rankfold, "r") == expected
+        rankfold.run("check", "r")

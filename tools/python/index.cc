@@ -32,16 +32,33 @@ T KindNamed(const std::string& name) {
   throw UsageError("the kind is \"{}\", but must be ratings, events, text or matrix", name);
 }
 
-EntryBatch MakeEntries(py::handle rows, py::handle columns, const py::buffer& values,
-                       py::handle times, const std::string& time_format, py::handle declared_rows,
-                       py::handle declared_columns) {
-  return {.rows = StringsFrom(rows, "user"),
-          .columns = StringsFrom(columns, "item"),
-          .values = Borrowed<double>(values).Copy(),
-          .times = ParseTimes(StringsFrom(times, "time"), time_format),
-          .declared_rows = StringsFrom(declared_rows, "row's id"),
-          .declared_columns = StringsFrom(declared_columns, "column's id")};
-}
+// Keeps alive the arrays that its entries borrow.
+class Entries {
+ public:
+  Entries(py::handle rows, py::handle columns, py::handle values, py::handle times,
+          const std::string& time_format, py::handle declared_rows, py::handle declared_columns) {
+    entries_.rows = ColumnOf(rows, "user");
+    entries_.columns = ColumnOf(columns, "item");
+    if (!values.is_none()) entries_.values = values_.emplace(values.cast<py::buffer>()).values();
+    entries_.times = ParseTimes(ColumnOf(times, "time"), time_format);
+    entries_.declared_rows = StringsFrom(declared_rows, "row's id");
+    entries_.declared_columns = StringsFrom(declared_columns, "column's id");
+  }
+  Entries(const Entries&) = delete;
+  Entries& operator=(const Entries&) = delete;
+
+  const MemoryEntries& get() const { return entries_; }
+
+ private:
+  MemoryColumn ColumnOf(py::handle column, std::string_view noun) {
+    if (!py::isinstance<py::buffer>(column)) return {.texts = StringsFrom(column, noun)};
+    return {.numbers = numbers_.emplace_back(column.cast<py::buffer>()).values()};
+  }
+
+  std::vector<Borrowed<int64_t>> numbers_;
+  std::optional<Borrowed<double>> values_;
+  MemoryEntries entries_;
+};
 
 py::object RankColumnName(const std::string& name, const std::string& role) {
   static const std::map<std::string, Role> kRoles = {
@@ -68,10 +85,10 @@ class OpenIndex {
 
   py::object SettledKind() const { return ToPython(index_.directory().View()->state().kind); }
 
-  py::object IngestData(const std::string& kind, py::handle paths, const EntryBatch* entries,
+  py::object IngestData(const std::string& kind, py::handle paths, const Entries* entries,
                         const py::dict& keywords) {
     auto options = OptionsFrom<IngestOptions>(keywords);
-    options.entries = entries;
+    if (entries != nullptr) options.entries = &entries->get();
     std::vector<std::string> files;
     for (const py::handle path : paths) files.push_back(path.cast<std::string>());
     return Call([&](const Context& context) {
@@ -80,9 +97,10 @@ class OpenIndex {
     });
   }
 
-  py::object AddEntries(const std::string& kind, const EntryBatch& batch, const std::string& key) {
-    return Call(
-        [&](const Context&) { return WriteEntries(index_, KindNamed<Kind>(kind), batch, key); });
+  py::object AddEntries(const std::string& kind, const Entries& entries, const std::string& key) {
+    return Call([&](const Context&) {
+      return WriteEntries(index_, KindNamed<Kind>(kind), BatchOf(entries.get()), key);
+    });
   }
 
   py::object AddRecords(bool documents, const std::string& json, const std::string& key) {
@@ -101,11 +119,11 @@ class OpenIndex {
     return Call([&](const Context&) { return Info(index_); });
   }
 
-  py::object EvaluateOn(const EntryBatch* test, const py::dict& keywords) {
+  py::object EvaluateOn(const Entries* test, const py::dict& keywords) {
     auto options = OptionsFrom<EvaluateOptions>(keywords);
-    options.test_rows = test;
     return Call([&](const Context& context) {
-      if (test != nullptr) Validate(*test);
+      EntryBatch rows;
+      if (test != nullptr) options.test_rows = &(rows = BatchOf(test->get()));
       return Evaluate(index_, options, context);
     });
   }
@@ -218,7 +236,9 @@ class OpenIndex {
 void BindIndex(py::module_& module) {
   module.def("rank_column_name", RankColumnName);
   module.attr("reading_options") = ReadingOptionNames();
-  py::class_<EntryBatch>(module, "Entries").def(py::init(&MakeEntries));
+  py::class_<Entries>(module, "Entries")
+      .def(py::init<py::handle, py::handle, py::handle, py::handle, const std::string&, py::handle,
+                    py::handle>());
   py::class_<OpenIndex>(module, "Index")
       .def(py::init<const std::string&, bool, int>())
       .def("kind", &OpenIndex::SettledKind)

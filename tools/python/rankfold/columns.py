@@ -99,11 +99,9 @@ def entries_of_columns(
     rows = id_column(users, "user")
     if values is None and kind != "events":
         raise InputError(f"{kind} need values")
-    numbers = np.ones(len(rows)) if values is None else one_dimensional(values, "value")
+    numbers = None if values is None else real_numbers(one_dimensional(values, "value"), "value")
     cells, time_format = ([], "") if times is None else time_column(times, time_format)
-    return _core.Entries(
-        rows, id_column(items, "item"), real_numbers(numbers, "value"), cells, time_format, [], []
-    )
+    return _core.Entries(rows, id_column(items, "item"), numbers, cells, time_format, [], [])
 
 
 def canonical_csr(matrix: Any) -> Any:
@@ -146,6 +144,9 @@ def entries_of_matrix(kind: str, matrix: Any, options: dict[str, Any]) -> _core.
         if len(ids) != size or (given is not None and len(set(map(str, ids))) != size):
             raise InputError(f"{noun}_ids must name each of the {size} {noun}s, all differently")
         declared.append(ids if kind == "matrix" else [])
-        named.append(np.array(ids, object)[place].tolist() if isinstance(ids, list) else ids[place])
+        if isinstance(ids, list):
+            named.append(np.array(ids, object)[place].tolist())
+        else:
+            named.append(id_column(place, noun) if given is None else ids[place])
     values = real_numbers(matrix.data, "value")
     return _core.Entries(named[0], named[1], values, [], "", declared[0], declared[1])
