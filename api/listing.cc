@@ -63,8 +63,7 @@ class Lister {
       batch[i] = questions_.ask(first + i);
       if (!batch[i].answer.reason) requests.push_back(RequestOf(batch[i]));
     }
-    std::vector<std::vector<Scored>> lists =
-        Scan(space_, names_, questions_.measure, requests, scan_context_);
+    std::vector<std::vector<Scored>> lists = ListsFor(requests);
     auto list = lists.begin();
     for (size_t i = 0; i < batch.size(); ++i) {
       Answer& answer = batch[i].answer;
@@ -75,11 +74,27 @@ class Lister {
   }
 
  private:
+  std::vector<std::vector<Scored>> ListsFor(std::span<const ScanRequest> requests) const {
+    if (!filter_.few()) return Scan(space_, names_, questions_.measure, requests, scan_context_);
+    std::vector<std::vector<Scored>> lists;
+    for (const ScanRequest& request : requests) {
+      lists.push_back(ScanAmong(space_, names_, questions_.measure, request, *filter_.few()));
+    }
+    return lists;
+  }
+
   ScanRequest RequestOf(Question& question) const {
+    constexpr size_t kMostLeads = 512;
     ScanRequest request = std::move(question.request);
     request.top = options_.diversity > 0 ? std::max(depth_, kDiversityPool) : depth_;
     if (options_.min_score)
       request.min_score = static_cast<float>(*options_.min_score / question.unit);
+    // The strongest neighbours are likely results, wherever they lie in the order of the scan.
+    if (request.leads.empty() && !request.query.dense.empty() && request.top <= kMostLeads / 2) {
+      for (const Scored& one : Greatest(request.query.bonus, 2 * request.top, request.excluded)) {
+        request.leads.push_back(one.position);
+      }
+    }
     request.allows = [this, &question](Position position) {
       return filter_.Allows(position) &&
              (question.lists_unplaced || snapshot_.IsPlaced(questions_.axis, position));
@@ -91,9 +106,10 @@ class Lister {
     if (options_.diversity > 0) Diversify(space_, options_.diversity, depth_, list);
     std::vector<Hit> hits;
     std::vector<Position> positions;
+    hits.reserve(list.size() - std::min<size_t>(options_.offset, list.size()));
     for (size_t i = options_.offset; i < std::min(depth_, list.size()); ++i) {
       const Position position = list[i].position;
-      positions.push_back(position);
+      if (options_.explain) positions.push_back(position);
       hits.push_back({.id = std::string(names_.Id(position)),
                       .score = Shorten(list[i].score * question.unit),
                       .title = snapshot_.TitleOf(questions_.axis, position)});

@@ -74,7 +74,7 @@ std::vector<Cell> CellsOf(std::span<const Entry> entries, const LiveNames& colum
   return cells;
 }
 
-std::vector<Cell> Snapshot::ReadHistory(Position row) const {
+[[gnu::flatten]] std::vector<Cell> Snapshot::ReadHistory(Position row) const {
   std::vector<Cell> cells = CellsOf(store_->ReadRow(live_->names(Axis::kRows).NumberAt(row)),
                                     live_->names(Axis::kColumns));
   if (kind() == Kind::kMatrix) return cells;

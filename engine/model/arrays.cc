@@ -53,21 +53,22 @@ SparseVector SparseVector::FromDense(std::span<const float> dense) {
   constexpr size_t kBlock = 2048;
   std::array<uint32_t, kBlock + kGatherSlack> positions{};
   std::array<float, kBlock + kGatherSlack> values;
-  // Growing would copy, and touch fresh pages. The count is by blocks so that it is vectorised.
-  size_t total = dense.size() % kBlock;
-  for (size_t first = 0; first + kBlock <= dense.size(); first += kBlock) {
-    uint32_t count = 0;
-    for (size_t i = 0; i < kBlock; ++i) count += dense[first + i] != 0 ? 1 : 0;
-    total += count;
-  }
   SparseVector sparse;
-  sparse.indices.reserve(total);
-  sparse.values.reserve(total);
   for (size_t first = 0; first < dense.size(); first += kBlock) {
     const size_t count =
         GatherNonZeros(dense.subspan(first, std::min(kBlock, dense.size() - first)),
                        positions.data(), values.data());
-    for (size_t i = 0; i < kBlock; ++i) positions[i] += first;
+    if (first == 0) {
+      // A guess, since growing would copy, and touch fresh pages.
+      const size_t expected =
+          std::min(dense.size(), (count + count / 2) * (dense.size() / kBlock + 1));
+      sparse.indices.reserve(expected);
+      sparse.values.reserve(expected);
+    }
+    // In runs of a fixed length, which the compiler vectorises.
+    for (size_t run = 0; run < count; run += kGatherSlack) {
+      for (size_t i = 0; i < kGatherSlack; ++i) positions[run + i] += first;
+    }
     sparse.indices.insert(sparse.indices.end(), positions.data(), positions.data() + count);
     sparse.values.insert(sparse.values.end(), values.data(), values.data() + count);
   }

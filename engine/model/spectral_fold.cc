@@ -21,7 +21,7 @@ class SpectralFolder : public Folder {
 
   // Ages count from the row's own latest entry, so that one long idle still has a taste.
   Query Ask(const Space& columns, History history) const override {
-    const Weights weights = Weigh(columns, history, LatestTime(history));
+    const Weights weights = Weigh(columns, history, OwnTime(history));
     Query query{.dense = OverValues(Coordinates(columns, history, weights))};
     if (model_.columns.factors.width > rank_) query.dense.push_back(1);
     if (HasBiases()) query.offset = static_cast<float>((weigher_.mean + weights.row.bias) / unit_);
@@ -30,7 +30,7 @@ class SpectralFolder : public Folder {
 
   Matrix<float> ScoreShares(const Space& columns, History history,
                             std::span<const Position> targets) const override {
-    const Weights weights = Weigh(columns, history, LatestTime(history));
+    const Weights weights = Weigh(columns, history, OwnTime(history));
     Matrix<float> shares(targets.size(), history.size());
     for (size_t t = 0; t < targets.size(); ++t) {
       const std::vector<float> direction = OverValues(columns.Factors(targets[t]));
@@ -114,12 +114,15 @@ class SpectralFolder : public Folder {
   };
 
   bool HasBiases() const { return weigher_.scheme == Weighting::kBiases; }
+  Time OwnTime(History history) const {
+    return weigher_.half_life > 0 ? LatestTime(history) : kNoTime;
+  }
   double FittedRows() const { return static_cast<double>(model_.row_names.size()); }
   double Mean(Position column) const {
     return column < model_.spectral.centroid.size() ? model_.spectral.centroid[column] : 0;
   }
 
-  Weights Weigh(const Space& columns, History history, Time now) const {
+  [[gnu::flatten]] Weights Weigh(const Space& columns, History history, Time now) const {
     std::vector<float> traits(history.size());
     if (HasBiases() || weigher_.scheme == Weighting::kTfidf) {
       for (size_t e = 0; e < history.size(); ++e) {
@@ -155,8 +158,8 @@ class SpectralFolder : public Folder {
   }
 
   // a V. Sums run in float over short stretches, and in double over those.
-  std::vector<float> Project(const Space& columns, History history,
-                             std::span<const double> values) const {
+  [[gnu::flatten]] std::vector<float> Project(const Space& columns, History history,
+                                              std::span<const double> values) const {
     constexpr size_t kStretch = 256;
     std::vector<double> total(rank_);
     std::vector<float> sum(rank_);

@@ -80,8 +80,9 @@ double RowWeigher::Weigh(const Cell& cell, double trait, const RowTerms& row) co
   return value * row.multiplier * Fade(cell.time, now, half_life);
 }
 
-RowWeigher::RowTerms RowWeigher::WeighRow(History history, std::span<const float> traits,
-                                          std::span<double> weights) const {
+[[gnu::flatten]] RowWeigher::RowTerms RowWeigher::WeighRow(History history,
+                                                           std::span<const float> traits,
+                                                           std::span<double> weights) const {
   RowTerms row;
   if (scheme == Weighting::kBiases) {
     double sum = 0;

@@ -29,6 +29,11 @@ Filter::Filter(const LiveNames& names, const FilterRules& rules) : names_(names)
     for (const Position position : positions)
       kept[position] = allowed_.empty() || allowed_[position];
     allowed_ = std::move(kept);
+    // Scoring one alone costs as much as scanning some dozens.
+    if (positions.size() > names.size() / 32) return;
+    few_ = positions;
+    std::ranges::sort(*few_);
+    few_->erase(std::unique(few_->begin(), few_->end()), few_->end());
   };
   const auto drop = [&](const std::vector<Position>& positions) {
     if (!positions.empty()) allowed_.resize(names.size(), true);

@@ -28,12 +28,16 @@ class Filter {
     return (allowed_.empty() || allowed_[position]) && names_.Available(position);
   }
 
+  // If the rules allow only a few: distinct positions, among which are all of those.
+  const std::optional<std::vector<Position>>& few() const { return few_; }
+
   // Why the rules allow nothing at all, if that is so.
   std::optional<std::string> WhyEmpty() const;
 
  private:
   const LiveNames& names_;
   std::optional<std::string> unused_tag_;
+  std::optional<std::vector<Position>> few_;
   std::vector<bool> allowed_;  // empty without rules
 };
 

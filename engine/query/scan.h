@@ -39,6 +39,12 @@ struct Scored {
   float score = 0;
 };
 
+// Cuts a list to its `count` best, the best first, with ties by position.
+void KeepBest(std::vector<Scored>& list, size_t count);
+// The same for the elements of a vector, without those at `excluded`, which rises.
+std::vector<Scored> Greatest(const SparseVector& vector, size_t count,
+                             std::span<const Position> excluded);
+
 float Score(const Space& space, Measure measure, const ScanRequest& request, Position candidate);
 
 // A list for each request, best first. Only a lone request that has much to read uses more than the
@@ -47,7 +53,11 @@ std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names
                                       std::span<const ScanRequest> requests,
                                       const Context& context = {.threads = 1});
 
-// The same for the fitted placements alone, without those that a layer has. `precedes` breaks ties.
+// The same for one request, by scoring each of a few distinct candidates.
+std::vector<Scored> ScanAmong(const Space& space, const LiveNames& names, Measure measure,
+                              const ScanRequest& request, std::span<const Position> candidates);
+
+// As Scan, for the fitted placements alone, without those that a layer has. `precedes` breaks ties.
 using Precedes = std::function<bool(Position, Position)>;
 std::vector<std::vector<Scored>> ScanFitted(const Space& space, const Precedes& precedes,
                                             Measure measure, std::span<const ScanRequest> requests,

@@ -16,30 +16,6 @@ constexpr size_t kFeedbackDocuments = 5;
 // The leading documents are sought among this many lexical matches, which saves a second scan.
 constexpr size_t kFeedbackPool = 50;
 
-void KeepBest(std::vector<Scored>& list, size_t count) {
-  const auto end = list.begin() + static_cast<ptrdiff_t>(std::min(count, list.size()));
-  const auto better = [](const Scored& left, const Scored& right) {
-    return std::tie(right.score, left.position) < std::tie(left.score, right.position);
-  };
-  std::nth_element(list.begin(), end, list.end(), better);
-  std::sort(list.begin(), end, better);
-  list.erase(end, list.end());
-}
-
-// The `count` greatest elements, the greatest first.
-std::vector<Scored> Greatest(const SparseVector& vector, size_t count) {
-  std::vector<Scored> list;
-  float least = -std::numeric_limits<float>::infinity();
-  for (size_t i = 0; (i = NextAtLeast(vector.values, i, least)) < vector.values.size(); ++i) {
-    list.push_back({vector.indices[i], vector.values[i]});
-    if (list.size() < 3 * count) continue;
-    KeepBest(list, count);
-    least = std::nextafter(list.back().score, std::numeric_limits<float>::infinity());
-  }
-  KeepBest(list, count);
-  return list;
-}
-
 }  // namespace
 
 TextQuery::TextQuery(const LiveModel& live, std::vector<Cell> terms, bool lexical_only)
@@ -103,7 +79,7 @@ SparseVector TextQuery::Bm25Scores() {
 
 void TextQuery::AddFeedback() {
   const Space& documents = live_.space(Axis::kRows);
-  std::vector<Scored> leading = Greatest(request_.query.bonus, kFeedbackPool);
+  std::vector<Scored> leading = Greatest(request_.query.bonus, kFeedbackPool, {});
   for (Scored& one : leading) {
     request_.leads.push_back(one.position);
     one.score = Score(documents, Measure::kSimilarity, request_, one.position);

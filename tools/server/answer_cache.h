@@ -15,6 +15,7 @@ class AnswerCache {
  public:
   explicit AnswerCache(size_t max_bytes) : max_bytes_(max_bytes) {}
 
+  bool is_off() const { return max_bytes_ == 0; }
   std::optional<std::string> Find(uint64_t revision, const std::string& query) const;
   // A full cache starts again empty, and the common queries are soon back.
   void Add(uint64_t revision, const std::string& query, const std::string& answer);

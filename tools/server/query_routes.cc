@@ -113,6 +113,7 @@ void AddQuery(std::vector<Route>& routes, Daemon& daemon, std::string_view path,
 Response AnswerOnce(Daemon& daemon, const Request& request,
                     const std::function<std::string(const Snapshot&)>& compute) {
   const std::shared_ptr<const Snapshot> snapshot = daemon.rebuilder.Ready();
+  if (daemon.answers.is_off()) return {200, compute(*snapshot)};
   const uint64_t revision = snapshot->store().revision();
   // No URL holds a space.
   const std::string key = request.path + '?' + request.query + ' ' + request.body;

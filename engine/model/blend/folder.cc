@@ -121,7 +121,7 @@ class BlendFolder final : public Folder {
   }
 
  private:
-  WeighedHistory Weigh(const Space& columns, History history) const {
+  [[gnu::flatten]] WeighedHistory Weigh(const Space& columns, History history) const {
     const std::vector<float> opinions = preference_.Opinions(history, settings_);
     const float unit = static_cast<float>(settings_.confidence) * scale_.Focus(DegreeOf(opinions));
     const size_t size = history.size();
