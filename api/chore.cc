@@ -7,7 +7,7 @@ namespace rankfold {
 
 Chore::~Chore() {
   if (!thread_.joinable()) return;
-  deadline_ = Clock::now() + std::chrono::seconds(2);
+  deadline_ = Clock::now() + std::chrono::seconds(10);
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -22,6 +22,11 @@ void Chore::Request() {
   if (!std::exchange(requested_, true)) changed_.notify_all();
 }
 
+void Chore::Withdraw() {
+  const std::lock_guard lock(mutex_);
+  requested_ = false;
+}
+
 void Chore::Run() {
   constexpr std::chrono::milliseconds kGathering(200);
   constexpr int kRestFactor = 4;
@@ -29,11 +34,11 @@ void Chore::Run() {
                         .is_cancelled = [&] { return Clock::now() > deadline_.load(); }};
   Clock::time_point rested;
   std::unique_lock lock(mutex_);
-  while (true) {
+  while (requested_ || !stopping_) {
     changed_.wait(lock, [&] { return requested_ || stopping_; });
     changed_.wait_until(lock, std::max(rested, Clock::now() + kGathering),
                         [&] { return stopping_; });
-    if (!std::exchange(requested_, false)) return;
+    if (!std::exchange(requested_, false)) continue;
     lock.unlock();
     const Clock::time_point start = Clock::now();
     work_(context);

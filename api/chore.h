@@ -17,11 +17,13 @@ class Chore {
  public:
   // `work` must not throw.
   explicit Chore(std::function<void(const Context&)> work) : work_(std::move(work)) {}
-  // Does what was requested at once, and cancels it if it takes over 2 s.
+  // Does what was requested at once, and cancels it if it takes over 10 s.
   ~Chore();
 
   // Requests that come close together share one run, and runs take at most a fifth of the time.
   void Request();
+  // For a caller that is about to do the work itself.
+  void Withdraw();
 
  private:
   using Clock = std::chrono::steady_clock;

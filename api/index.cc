@@ -36,15 +36,14 @@ std::shared_ptr<const Snapshot> Index::snapshot() const {
   return snapshot_ = std::make_shared<Snapshot>(std::move(view), overlay_->live());
 }
 
-void Index::LookUp(const std::function<void(const Snapshot&)>& ask) const {
+void Index::LookUp(const Context& context, const std::function<void(const Snapshot&)>& ask) const {
   const SavedOverlay saved = SavedOverlay::Open(directory_->root());
-  if (saved.layers().empty()) return ask(*snapshot());
   const std::shared_ptr<const StoreView> view = directory_->View();
   RequireModel(*view, *directory_);
   try {
     Overlay overlay(*view, /*verify_model=*/false);
     overlay.Adopt(saved, *view, /*verify_all=*/false);
-    overlay.Advance(*view, {});
+    overlay.Advance(*view, context);
     ask(Snapshot(view, overlay.live()));
   } catch (const CorruptionError&) {
     ask(*snapshot());
@@ -59,6 +58,7 @@ void Index::Prepare() const {
 }
 
 void Index::SaveOverlay(const Context& context) const {
+  saver_->Withdraw();
   const CatchUp catch_up = [&](std::shared_ptr<const StoreView>& view) -> std::optional<Overlay> {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<const StoreView> reached = TakeUpCommits(context, /*bounded=*/true);

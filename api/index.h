@@ -28,7 +28,7 @@ class Index {
   std::shared_ptr<const Snapshot> snapshot() const;
   // For a process that asks once: calls `ask` with a snapshot whose saved overlay is verified only
   // as far as it is read. If that part is damaged, calls it again with one that is sound.
-  void LookUp(const std::function<void(const Snapshot&)>& ask) const;
+  void LookUp(const Context& context, const std::function<void(const Snapshot&)>& ask) const;
   // Maps and verifies a new model or saved overlay, so that no query has to. Folds nothing in, and
   // does not wait for a thread that does.
   void Prepare() const;

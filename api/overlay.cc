@@ -31,11 +31,6 @@ std::vector<Cell> CellsToFold(const StoreView& view, const LiveModel& live, Numb
   return cells;
 }
 
-Layers Slice(const Layers& layers, size_t first, size_t end) {
-  return {layers.begin() + static_cast<ptrdiff_t>(first),
-          layers.begin() + static_cast<ptrdiff_t>(end)};
-}
-
 // The layers from `first` on are to be merged. Returns the first, not before `least`, of those that
 // are worth merging with them.
 size_t FirstToMerge(const Layers& layers, size_t least, size_t first) {
@@ -113,10 +108,10 @@ bool Overlay::Advance(const StoreView& view, const Context& context, bool bounde
     layers.push_back(std::make_shared<Layer>(std::move(*layer)));
     const size_t first = FirstToMerge(layers, saved_.size(), layers.size() - 1);
     if (first + 1 < layers.size()) {
-      layers[first] = std::make_shared<Layer>(
-          Layer::Merge(Slice(layers, first, layers.size()), view.kind(), context));
+      layers[first] = std::make_shared<Layer>(Layer::Merge(live_->model(), layers, first, context));
     }
-    live_ = std::make_shared<LiveModel>(*live_, Slice(layers, 0, first + 1));
+    layers.resize(first + 1);
+    live_ = std::make_shared<LiveModel>(*live_, std::move(layers));
     ends_.resize(first);
     ends_.push_back(view.revision());
   }
@@ -131,11 +126,12 @@ void Overlay::Save(const OverlayWriter& writer, const StoreView& view,
   if (saved_.size() == layers.size()) return;
   size_t first = 0;
   const auto deletes = [&](const auto& newer) { return newer->DeletesFrom(*layers[first]); };
-  const Layers unsaved = Slice(layers, saved_.size(), layers.size());
+  const auto unsaved = std::span(layers).subspan(saved_.size());
   while (first < saved_.size() && std::ranges::none_of(unsaved, deletes)) ++first;
   first = FirstToMerge(layers, 0, first);
-  const Layers top = Slice(layers, first, layers.size());
-  const Layer layer = top.size() == 1 ? *top[0] : Layer::Merge(top, view.kind(), context);
+  const Layer layer = first + 1 == layers.size()
+                          ? *layers.back()
+                          : Layer::Merge(live_->model(), layers, first, context);
   writer.Save({saved_.begin(), saved_.begin() + static_cast<ptrdiff_t>(first)}, layer.ToTable(),
               view, context);
 }

@@ -99,7 +99,7 @@ Question AskForNeighbours(const Snapshot& snapshot, Axis axis, Position position
   if (!placed || aimless) {
     if (HasUsers(model.kind) && axis == Axis::kColumns) {
       question.answer.basis = Basis::kContent;
-      question.request.query.bonus = live.content().Neighbours(position, live.names(axis), space);
+      question.request.query.bonus = live.ContentNeighbours(position);
       question.request.min_score = std::numeric_limits<float>::min();
       question.lists_unplaced = true;
       if (question.request.query.bonus.values.size() > 1) return question;

@@ -24,11 +24,13 @@ std::vector<std::string> NamesOf(const std::vector<LiveFile>& files) {
 
 class Copier {
  public:
-  Copier(IndexDirectory& index, const Context& context)
-      : id_(index.id()), context_(context), overlay_(SavedOverlay::Open(index.root()).TakeFiles()) {
+  Copier(IndexDirectory& index, const Context& context) : id_(index.id()), context_(context) {
+    SavedOverlay saved = SavedOverlay::Open(index.root());
     index.writer().Pause(context, [&](const StoreView& view, Database& database) {
       counts_.revision = view.revision();
       store_ = database.OpenLiveFiles();
+      if (view.model() != nullptr && saved.Fits(*view.model(), view))
+        overlay_ = std::move(saved).TakeFiles();
       for (const ModelRecord& model : view.state().models) {
         File file(ModelFolder(index.root()) + "/" + model.name, O_RDONLY);
         const uint64_t size = file.Size();
@@ -113,7 +115,7 @@ class Copier {
 
   std::string id_;
   const Context& context_;
-  std::vector<LiveFile> overlay_;  // opened first, so that it is not ahead of the store
+  std::vector<LiveFile> overlay_;
   std::vector<LiveFile> store_;
   std::vector<LiveFile> models_;
   uint64_t total_bytes_ = 0;

@@ -15,7 +15,9 @@ Array<T> Gather(PlacementList list, const auto& value_of) {
 }
 
 Vectors GatherVectors(PlacementList list, std::vector<float> Placement::*member) {
-  Matrix<float> matrix(list.size(), (list[0]->*member).size());
+  size_t width = 0;
+  for (const Placement* placement : list) width = std::max(width, (placement->*member).size());
+  Matrix<float> matrix(list.size(), width);
   for (size_t i = 0; i < list.size(); ++i) {
     std::ranges::copy(list[i]->*member, matrix.Row(i).begin());
   }
@@ -67,6 +69,24 @@ std::vector<T> CopyOf(std::span<const T> values) {
   return {values.begin(), values.end()};
 }
 
+// What a scan reads of the fitted ones that are not covered, unless those are most of them.
+std::optional<std::vector<FoldedOne>> FewUncovered(const Placements& fitted,
+                                                   const PositionSet& covered) {
+  const size_t size = fitted.counts.size();
+  const std::span<const Position> members = covered.members.Read();
+  if (2 * (std::ranges::lower_bound(members, size) - members.begin()) <= std::ssize(fitted.counts))
+    return std::nullopt;
+  std::vector<FoldedOne> rest;
+  for (Position position = 0; position < size; ++position) {
+    if (covered.Contains(position)) continue;
+    rest.push_back({position, Placement{.count = fitted.counts[position],
+                                        .factors = CopyOf(fitted.factors.Row(position)),
+                                        .embedding = CopyOf(fitted.embedding.Row(position)),
+                                        .scale = fitted.scales[position]}});
+  }
+  return rest;
+}
+
 }  // namespace
 
 PositionSet PositionSet::From(std::span<const Position> positions) {
@@ -89,19 +109,30 @@ PositionSet PositionSet::From(std::span<const Position> positions) {
           Array<uint64_t>::Own(std::move(words)), Array<uint32_t>::Own(std::move(ranks))};
 }
 
-Folded Folded::From(std::span<const FoldedOne> ones, bool recommended, const Context& context) {
-  std::vector<Position> covered;
+Folded Folded::From(std::span<const FoldedOne> ones, bool recommended, const Context& context,
+                    const Placements* fitted) {
+  std::vector<Position> covered(ones.size());
+  std::ranges::transform(ones, covered.begin(), &FoldedOne::position);
+  Folded folded{.covered = PositionSet::From(covered)};
+  PackPartners(ones, folded);
+
+  const auto rest = fitted != nullptr ? FewUncovered(*fitted, folded.covered) : std::nullopt;
+  folded.stands_alone = rest.has_value();
+  std::vector<std::pair<Position, const Placement*>> by_position;
+  for (const std::span<const FoldedOne> some : {ones, rest ? std::span(*rest) : ones.first(0)}) {
+    for (const FoldedOne& one : some) {
+      if (one.placement) by_position.emplace_back(one.position, &*one.placement);
+    }
+  }
+  if (by_position.empty()) return folded;
+  if (rest) std::ranges::sort(by_position);
   std::vector<Position> placed;
   std::vector<const Placement*> list;
-  for (const FoldedOne& one : ones) {
-    covered.push_back(one.position);
-    if (!one.placement) continue;
-    placed.push_back(one.position);
-    list.push_back(&*one.placement);
+  for (const auto& [position, placement] : by_position) {
+    placed.push_back(position);
+    list.push_back(placement);
   }
-  Folded folded{.covered = PositionSet::From(covered), .placed = PositionSet::From(placed)};
-  PackPartners(ones, folded);
-  if (list.empty()) return folded;
+  folded.placed = PositionSet::From(placed);
 
   Placements& all = folded.placements;
   all.counts = Gather<uint32_t>(list, &Placement::count);

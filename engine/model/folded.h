@@ -55,13 +55,18 @@ struct Folded {
   Array<Position> partner_positions;
   Array<double> partner_values;
   Array<Time> partner_times;
-  PositionSet placed;     // those of `covered` that have a placement
+  // Those of `covered` that have a placement. If `stands_alone`, also all that were fitted and are
+  // not covered, so that a scan need not read the many fitted ones that are out of date.
+  PositionSet placed;
+  bool stands_alone = false;
   Placements placements;  // by the slots of `placed`
   PositionSet sources;    // of Placement::inbound
   SparseArray inbound;    // by the slots of `sources`, to positions
 
-  // `ones` rise by position. `recommended` is as for AddCodes.
-  static Folded From(std::span<const FoldedOne> ones, bool recommended, const Context& context);
+  // `ones` rise by position. `recommended` is as for AddCodes. Given `fitted`, the result stands
+  // alone if it covers most of that.
+  static Folded From(std::span<const FoldedOne> ones, bool recommended, const Context& context,
+                     const Placements* fitted = nullptr);
   // The inverse of From.
   std::vector<FoldedOne> Unpack() const;
 
@@ -77,6 +82,7 @@ struct Folded {
     visit(self.partner_values, {.name = "partner_values"});
     visit(self.partner_times, {.name = "partner_times"});
     visit(self.placed, {.name = "placed"});
+    visit(self.stands_alone, {.name = "stands_alone"});
     visit(self.placements, {.name = "placements"});
     visit(self.sources, {.name = "sources"});
     visit(self.inbound, {.name = "inbound"});

@@ -23,13 +23,14 @@ std::vector<std::string> FeaturesOf(const Label& label) {
 
 }  // namespace
 
-ContentIndex::ContentIndex(const Catalog& items) : size_(items.size()) {
+ContentIndex::ContentIndex(const Catalog& items, const ContentIndex* fitted) : size_(items.size()) {
   std::vector<std::vector<std::string>> features(size_);
   for (Position item = 0; item < size_; ++item) {
     features[item] = FeaturesOf(items.LabelAt(item));
     for (const std::string& feature : features[item]) postings_[feature].push_back(item);
   }
-  for (const std::vector<std::string>& of_item : features) lengths_.push_back(Length(of_item));
+  const ContentIndex& weigher = fitted != nullptr ? *fitted : *this;
+  for (const auto& of_item : features) lengths_.push_back(weigher.Length(of_item));
 }
 
 // The square of the feature's weight. A tag was chosen to describe, so it counts for more.
@@ -45,31 +46,23 @@ float ContentIndex::Length(const std::vector<std::string>& features) const {
   return std::sqrt(square);
 }
 
-SparseVector ContentIndex::Neighbours(Position item, const LiveNames& names,
-                                      const Space& items) const {
+SparseVector ContentIndex::Neighbours(std::span<const ContentIndex* const> parts, Position item,
+                                      const LiveNames& names, const Space& items) {
   const std::vector<std::string> features = FeaturesOf(names.LabelAt(item));
   std::vector<float> scores(names.size());
   for (const std::string& feature : features) {
-    const auto found = postings_.find(feature);
-    if (found == postings_.end()) continue;
-    const float weight = Weight(feature);
-    for (const Position other : found->second) {
-      if (names.PositionIn(0, other)) scores[other] += weight / lengths_[other];
-    }
-  }
-  for (size_t part = 1; part < names.parts(); ++part) {
-    for (uint32_t slot = 0; slot < names.Part(part).size(); ++slot) {
-      const std::optional<Position> other = names.PositionIn(part, slot);
-      if (!other) continue;
-      const std::vector<std::string> others = FeaturesOf(names.LabelAt(*other));
-      for (const std::string& feature : others) {
-        if (std::ranges::binary_search(features, feature)) scores[*other] += Weight(feature);
+    const float weight = parts[0]->Weight(feature);
+    for (size_t part = 0; part < parts.size(); ++part) {
+      const auto found = parts[part]->postings_.find(feature);
+      if (found == parts[part]->postings_.end()) continue;
+      for (const uint32_t slot : found->second) {
+        const std::optional<Position> other = names.PositionIn(part, slot);
+        if (other) scores[*other] += weight / parts[part]->lengths_[slot];
       }
-      if (scores[*other] > 0) scores[*other] /= Length(others);
     }
   }
   SparseVector neighbours = SparseVector::FromDense(scores);
-  const float length = Length(features);
+  const float length = parts[0]->Length(features);
   for (size_t i = 0; i < neighbours.indices.size(); ++i) {
     const auto count = static_cast<float>(items.Count(neighbours.indices[i]));
     neighbours.values[i] *= (1 - 2 / (count + 10)) / length;

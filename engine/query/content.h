@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,13 @@ namespace rankfold {
 
 class ContentIndex {
  public:
-  explicit ContentIndex(const Catalog& items);
+  // A layer's items are weighed by the index of the `fitted` ones.
+  explicit ContentIndex(const Catalog& items, const ContentIndex* fitted = nullptr);
 
   // The score of each item that shares anything with `item`, in (0, 1]. Of equally close items, the
-  // better known score a little higher.
-  SparseVector Neighbours(Position item, const LiveNames& names, const Space& items) const;
+  // better known score a little higher. There is an index for each of the parts of `names`.
+  static SparseVector Neighbours(std::span<const ContentIndex* const> parts, Position item,
+                                 const LiveNames& names, const Space& items);
 
  private:
   float Weight(const std::string& feature) const;

@@ -119,7 +119,7 @@ class LayerMaker {
         newer_entries_[cell.position].push_back({row.position, cell.value, cell.time});
       }
     }
-    layer_.rows = Folded::From(rows, /*recommended=*/false, context_);
+    layer_.rows = Folded::From(rows, /*recommended=*/false, context_, &model_.rows);
     return true;
   }
 

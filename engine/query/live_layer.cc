@@ -11,7 +11,8 @@ namespace {
 
 // The newest of each position, rising.
 template <class Part>
-auto NewestOf(const Layers& layers, Part Layer::*part, const Context& context) {
+auto NewestOf(std::span<const Layers::value_type> layers, Part Layer::*part,
+              const Context& context) {
   decltype(Part().Unpack()) newer;
   for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
     context.CheckCancelled();
@@ -54,15 +55,15 @@ std::vector<NamedOne> Renamed::Unpack() const {
   return ones;
 }
 
-Layer Layer::Merge(const Layers& layers, Kind kind, const Context& context) {
+Layer Layer::Merge(const Model& model, const Layers& layers, size_t first, const Context& context) {
+  const auto newest = [&](auto part) {
+    return NewestOf(std::span(layers).subspan(first), part, context);
+  };
   Layer merged;
-  for (Renamed Layer::*part : {&Layer::row_names, &Layer::column_names}) {
-    merged.*part = Renamed::From(NewestOf(layers, part, context));
-  }
-  for (Folded Layer::*part : {&Layer::rows, &Layer::columns}) {
-    const bool recommended = part == &Layer::columns && HasUsers(kind);
-    merged.*part = Folded::From(NewestOf(layers, part, context), recommended, context);
-  }
+  merged.row_names = Renamed::From(newest(&Layer::row_names));
+  merged.column_names = Renamed::From(newest(&Layer::column_names));
+  merged.rows = Folded::From(newest(&Layer::rows), /*recommended=*/false, context, &model.rows);
+  merged.columns = Folded::From(newest(&Layer::columns), HasUsers(model.kind), context);
   return merged;
 }
 

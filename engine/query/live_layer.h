@@ -4,12 +4,13 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "engine/model/catalog.h"
 #include "engine/model/folded.h"
+#include "engine/model/model.h"
 
 namespace rankfold {
 
@@ -33,6 +34,13 @@ struct Renamed {
   }
 };
 
+class ContentIndex;
+// Made on first use.
+struct LazyContent {
+  std::once_flag made;
+  std::shared_ptr<const ContentIndex> index;
+};
+
 struct Layer;
 // The oldest first.
 using Layers = std::vector<std::shared_ptr<const Layer>>;
@@ -42,12 +50,13 @@ struct Layer {
   Renamed column_names;
   Folded rows;
   Folded columns;
+  std::shared_ptr<LazyContent> content = std::make_shared<LazyContent>();  // of `column_names`
 
-  // One layer that gives the same answers as these.
-  static Layer Merge(const Layers& layers, Kind kind, const Context& context);
+  // One layer that gives the same answers as those of `model` from `first` on.
+  static Layer Merge(const Model& model, const Layers& layers, size_t first,
+                     const Context& context);
 
   const Renamed& names(Axis axis) const { return axis == Axis::kRows ? row_names : column_names; }
-  const Folded& folded(Axis axis) const { return axis == Axis::kRows ? rows : columns; }
   // A measure of what it costs to copy.
   size_t size() const;
   // Whether it deletes something whose id `older` holds.

@@ -1,8 +1,9 @@
 #include "engine/query/live_model.h"
 
 #include <mutex>
-#include <optional>
 #include <utility>
+
+#include "engine/query/content.h"
 
 namespace rankfold {
 namespace {
@@ -26,8 +27,7 @@ struct LiveModel::Fitted {
   Model model;
   std::unique_ptr<Folder> folder = MakeFolder(model);
   std::unique_ptr<Predictor> predictor = MakePredictor(model);
-  mutable std::once_flag indexed;
-  mutable std::optional<ContentIndex> content;
+  mutable LazyContent content;
 };
 
 LiveModel::LiveModel(Model model)
@@ -50,9 +50,19 @@ const Model& LiveModel::model() const { return fitted_->model; }
 const Folder& LiveModel::folder() const { return *fitted_->folder; }
 const Predictor* LiveModel::predictor() const { return fitted_->predictor.get(); }
 
-const ContentIndex& LiveModel::content() const {
-  std::call_once(fitted_->indexed, [&] { fitted_->content.emplace(model().column_names); });
-  return *fitted_->content;
+SparseVector LiveModel::ContentNeighbours(Position item) const {
+  std::vector<const ContentIndex*> parts;
+  const auto add = [&](LazyContent& content, const Catalog& items) {
+    std::call_once(content.made, [&] {
+      content.index = std::make_shared<ContentIndex>(items, parts.empty() ? nullptr : parts[0]);
+    });
+    parts.push_back(content.index.get());
+  };
+  add(fitted_->content, model().column_names);
+  for (const auto& layer : layers_) {
+    if (layer->column_names.covered.size() > 0) add(*layer->content, layer->column_names.names);
+  }
+  return ContentIndex::Neighbours(parts, item, names(Axis::kColumns), space(Axis::kColumns));
 }
 
 PositionSet LiveModel::ChangedRows() const {

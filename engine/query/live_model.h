@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "engine/model/fold.h"
-#include "engine/query/content.h"
 #include "engine/query/live_names.h"
 
 namespace rankfold {
@@ -21,8 +20,8 @@ class LiveModel {
   const Model& model() const;
   const Folder& folder() const;
   const Predictor* predictor() const;
-  // Of the fitted items' titles and tags; made on first use.
-  const ContentIndex& content() const;
+  // By titles and tags; see content.h. The first call indexes those.
+  SparseVector ContentNeighbours(Position item) const;
 
   const Layers& layers() const { return layers_; }
   const LiveNames& names(Axis axis) const { return names_[axis == Axis::kRows ? 0 : 1]; }

@@ -55,10 +55,17 @@ float FloorOf(const Space& space, Measure measure, const ScanRequest& request,
   return scores.size() < request.top ? least : std::max(least, scores[request.top - 1]);
 }
 
+// The layer that is read in the place of the fitted placements, or null.
+const Folded* StandingAlone(const Space& space) {
+  const auto found = std::ranges::find_if(space.layers(), &Folded::stands_alone);
+  return found != space.layers().end() ? *found : nullptr;
+}
+
 void ScanLayer(const Space& space, const Folded& layer, const LiveNames& names, Measure measure,
                std::span<const ScanRequest> requests, const Context& context,
                std::span<std::vector<Scored>> lists) {
   const std::span<const Position> positions = layer.placed.members.Read();
+  const Folded* alone = StandingAlone(space);
   std::vector<ScanRequest> own;
   for (const ScanRequest& request : requests) {
     const Query& query = request.query;
@@ -68,7 +75,8 @@ void ScanLayer(const Space& space, const Folded& layer, const LiveNames& names, 
                    .top = request.top,
                    .min_score = FloorOf(space, measure, request, lists[own.size()]),
                    .allows = [&](Position slot) {
-                     return space.LayerOf(positions[slot]) == &layer &&
+                     const Folded* newest = space.LayerOf(positions[slot]);
+                     return (newest != nullptr ? newest : alone) == &layer &&
                             Admits(request, positions[slot]);
                    }});
   }
@@ -107,7 +115,10 @@ std::vector<std::vector<Scored>> Scan(const Space& space, const LiveNames& names
   const auto precedes = [&](Position left, Position right) {
     return names.IdPrecedes(left, right);
   };
-  std::vector<std::vector<Scored>> lists = ScanFitted(space, precedes, measure, requests, context);
+  std::vector<std::vector<Scored>> lists(requests.size());
+  if (StandingAlone(space) == nullptr) {
+    lists = ScanFitted(space, precedes, measure, requests, context);
+  }
   for (const Folded* layer : space.layers()) {
     if (layer->placed.size() > 0)
       ScanLayer(space, *layer, names, measure, requests, context, lists);

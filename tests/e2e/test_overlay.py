@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from daemon import Daemon, eventually
 
@@ -17,6 +18,7 @@ QUERIES = {
         ("recommend", "--user", "nobody", "--tag", "Odd", *TOP),
         ("similar", "--all", "--of", "users", "--top", 7),
         ("similar", "--all", "--of", "items", "--top", 7),
+        ("similar", "--item", "i62", *TOP),
         ("similar", "--title", "name 3", "--diversity", 0.3),
     ],
     "text": [
@@ -42,7 +44,7 @@ class Changing:
         self.rankfold, self.kind, self.random = rankfold, kind, random.Random(5)
         self.folder = rankfold.directory / "i/overlay"
         self.write(range(200), 40)
-        self.describe(range(43))
+        self.describe([*range(43), 62])
         rankfold.run("build", "i", "--rank", 6, *build)
 
     def records(self, rows, columns):
@@ -123,6 +125,24 @@ def test_answers_do_not_depend_on_how_the_changes_were_saved(rankfold, model):
     index.delete(5)
     assert len(index.layers()) > 1
     assert index.answers() == index.uncached()
+
+
+@pytest.mark.parametrize("changed", [range(150, 230), range(30, 230)])
+def test_lists_are_those_of_a_full_sort_whether_few_rows_changed_or_most(rankfold, changed):
+    index = Changing(rankfold, "matrix")
+    index.write(changed)
+    index.write([7, 160])
+    index.delete(9)
+    rankfold.run("export", "i", "factors", "--output", "factors")
+    folder = rankfold.directory / "factors"
+    ids = np.array(json.loads((folder / "row_ids.json").read_text()))
+    rows = np.load(folder / "U.npy") * np.load(folder / "S.npy")
+    products = rows @ rows.T
+    np.fill_diagonal(products, -np.inf)
+    lists = rankfold.lines("similar", "i", "--all", "--metric", "dot")
+    assert [one["query"] for one in lists] == list(ids) and len(ids) == 229
+    for one, own in zip(lists, products, strict=True):
+        assert [hit["id"] for hit in one["results"]] == list(ids[np.argsort(-own)[:10]])
 
 
 @pytest.mark.parametrize("kind", ["events", "text"])

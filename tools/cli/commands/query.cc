@@ -36,7 +36,7 @@ void Ask(const Call& call, bool is_batch, const std::function<void(const Snapsho
     NoteChanges(snapshot.live(), call);
     ask(snapshot);
   };
-  is_batch ? note_and_ask(*index.snapshot()) : index.LookUp(note_and_ask);
+  is_batch ? note_and_ask(*index.snapshot()) : index.LookUp(call.context, note_and_ask);
 }
 
 void RunRecommend(RecommendOptions& options, Call& call) {
