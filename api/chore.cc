@@ -5,7 +5,7 @@
 
 namespace rankfold {
 
-Chore::~Chore() {
+void Chore::Finish() {
   if (!thread_.joinable()) return;
   deadline_ = Clock::now() + std::chrono::seconds(10);
   {

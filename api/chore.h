@@ -17,13 +17,14 @@ class Chore {
  public:
   // `work` must not throw.
   explicit Chore(std::function<void(const Context&)> work) : work_(std::move(work)) {}
-  // Does what was requested at once, and cancels it if it takes over 10 s.
-  ~Chore();
+  ~Chore() { Finish(); }
 
   // Requests that come close together share one run, and runs take at most a fifth of the time.
   void Request();
   // For a caller that is about to do the work itself.
   void Withdraw();
+  // The last call. Does what was requested at once, and cancels it if it takes over 10 s.
+  void Finish();
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -22,7 +22,7 @@ Index::Index(const std::string& path, const OpenOptions& options)
     : directory_(IndexDirectory::Open(path, options)),
       saver_(std::make_unique<Chore>([this](const Context& context) { SaveOverlay(context); })) {}
 
-Index::~Index() { saver_.reset(); }
+Index::~Index() { saver_->Finish(); }
 
 void Index::GuardModels(std::function<void(const std::string&)> report) {
   const std::scoped_lock lock(mutex_);

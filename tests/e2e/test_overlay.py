@@ -169,7 +169,9 @@ def test_a_daemon_saves_its_writes_and_answers_as_a_new_process_does(rankfold, k
         eventually(lambda: b"u298" not in index.saved_bytes())
         uncached = index.uncached()
         assert [daemon.get(query)] == uncached[kind == "events"]
-    assert index.answers() == uncached
+        assert index.answers() == uncached
+        daemon.post(route, list(index.records([777], 60)))
+    assert b"u777" in index.saved_bytes()
 
 
 def test_an_overlay_that_is_damaged_stale_or_foreign_is_not_trusted(rankfold):
