@@ -60,14 +60,7 @@ class Collector {
     if (Reaches(first)) return false;
     const SparseRow<float> bonus = plan_.BonusesOfBlock(first);
     const auto needed = static_cast<float>(Threshold() - plan_.Reach(first));
-    std::array<uint32_t, kFewInBlock> slots{};
-    size_t lifted = 0;
-    for (size_t b = 0; (b = NextAtLeast(bonus.values, b, needed)) < bonus.size(); ++b) {
-      if (lifted == slots.size()) return false;
-      if (!plan_.Excludes(bonus.indices[b])) slots[lifted++] = bonus.indices[b];
-    }
-    for (const uint32_t slot : std::span(slots).first(lifted)) ConsiderSlot(slot);
-    return true;
+    return ConsiderIfFew(bonus.values, needed, [&](size_t i) { return bonus.indices[i]; });
   }
 
   // Takes bounds on the products with a block.
@@ -81,10 +74,10 @@ class Collector {
       bounds[i] = kStruck;
       ConsiderSlot(i);
     }
-    size_t considered = 0;
+    if (ConsiderIfFew(bounds, Threshold(), [&](size_t i) { return first + i; })) return;
+    if (!request_.query.dense.empty()) Tighten(first, bounds);
     for (size_t i = 0; (i = NextAtLeast(bounds, i, Threshold())) < bounds.size(); ++i) {
       ConsiderSlot(first + i);
-      if (++considered == kFewInBlock && !request_.query.dense.empty()) Tighten(first, bounds);
     }
   }
 
@@ -111,6 +104,18 @@ class Collector {
   float Threshold() const {
     return std::max(least_ - request_.query.offset - plan_.margin,
                     std::numeric_limits<float>::lowest());
+  }
+
+  // Considers the slots whose values are at least `needed`, unless they are many. Returns whether.
+  bool ConsiderIfFew(std::span<const float> values, float needed, const auto& slot_of) {
+    std::array<size_t, kFewInBlock> slots{};
+    size_t count = 0;
+    for (size_t i = 0; (i = NextAtLeast(values, i, needed)) < values.size(); ++i) {
+      if (count == slots.size()) return false;
+      if (!plan_.Excludes(slot_of(i))) slots[count++] = slot_of(i);
+    }
+    for (const size_t slot : std::span(slots).first(count)) ConsiderSlot(slot);
+    return true;
   }
 
   // Turns bounds on products into bounds on scores, but for the offset.
