@@ -5,14 +5,17 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <utility>
 
 #include "storage/bytes.h"
+#include "storage/formats/numbers.h"
 
 namespace rankfold {
 namespace {
 
 constexpr size_t kGroup = 128;
+constexpr uint32_t kUnknown = std::numeric_limits<uint32_t>::max();
 
 // The top byte of a key is 1 more than the length of a short id, whose bytes fill the rest.
 constexpr size_t kLongestShortId = 7;
@@ -28,6 +31,14 @@ inline uint64_t KeyOfId(std::string_view id, bool padded) {
     id.copy(reinterpret_cast<char*>(&bytes), id.size());
   }
   return bytes | uint64_t{id.size() + 1} << 56;
+}
+
+// The number that an id of up to eight digits spells, with no leading zero; else one too large.
+inline uint64_t NumberInId(std::string_view padded_id) {
+  const size_t size = padded_id.size();
+  const uint64_t digits = DigitsAt(padded_id.data()) << (64 - 8 * size) % 64;
+  const bool spells = size - 1 < 8 && NonDigits(digits) == 0 && (padded_id[0] != '0' || size == 1);
+  return spells ? JoinDigits(digits) : kUnknown;
 }
 
 // For ids of eight bytes or more.
@@ -111,11 +122,26 @@ uint32_t IdTable::Intern(std::string_view id) { return Probe(KeyOfId(id, false),
     indices[i] = Probe(keys[i], ids[first + i]);
 }
 
+void IdTable::InternNumbers(const Strings& ids, size_t first, std::span<uint32_t> indices) {
+  by_number_.resize(slots_.size(), kUnknown);
+  const std::span<uint32_t> known = by_number_;
+  for (size_t i = 0; i < indices.size(); ++i) indices[i] = NumberInId(ids[first + i]);
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const uint32_t number = indices[i];
+    indices[i] = number < known.size() ? known[number] : kUnknown;
+    if (indices[i] != kUnknown) continue;
+    indices[i] = Intern(ids[first + i]);
+    if (number < known.size()) known[number] = indices[i];
+  }
+}
+
 void IdTable::InternAll(const Strings& ids, std::vector<uint32_t>& indices) {
   indices.resize(ids.size());
   for (size_t first = 0; first < ids.size(); first += kGroup) {
-    InternGroup(ids, first,
-                std::span(indices).subspan(first, std::min(kGroup, ids.size() - first)));
+    const auto group = std::span(indices).subspan(first, std::min(kGroup, ids.size() - first));
+    const bool numbers = NumberInId(ids[first]) < slots_.size() &&
+                         NumberInId(ids[first + group.size() - 1]) < slots_.size();
+    numbers ? InternNumbers(ids, first, group) : InternGroup(ids, first, group);
   }
 }
 

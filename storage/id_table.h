@@ -30,11 +30,14 @@ class IdTable {
   };
   size_t Home(uint64_t key) const;
   void InternGroup(const Strings& ids, size_t first, std::span<uint32_t> indices);
+  void InternNumbers(const Strings& ids, size_t first, std::span<uint32_t> indices);
   uint32_t Probe(uint64_t key, std::string_view id);
   uint32_t Insert(size_t slot, uint64_t key, std::string_view id);
 
   Strings ids_;
   std::vector<Slot> slots_ = std::vector<Slot>(16);
+  // Indices of ids that are small numbers, as most are. It stays in the cache where slots do not.
+  std::vector<uint32_t> by_number_;
 };
 
 }  // namespace rankfold

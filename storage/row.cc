@@ -271,8 +271,15 @@ void TotalEvents(std::vector<Entry>& entries) {
 
 // A radix sort from the lowest digit of the number up.
 void SortKeys(std::vector<uint64_t>& keys, std::vector<uint64_t>& scratch) {
-  if (std::is_sorted(keys.begin(), keys.end())) return;
+  const auto rest = std::is_sorted_until(keys.begin(), keys.end());
+  if (rest == keys.end()) return;
   if (keys.size() < 24) return std::sort(keys.begin(), keys.end());
+  scratch.resize(keys.size());
+  if (keys.end() - rest < 24) {  // as in a stored row with a few new entries
+    std::sort(rest, keys.end());
+    std::merge(keys.begin(), rest, rest, keys.end(), scratch.begin());
+    return keys.swap(scratch);
+  }
   uint64_t used = 0;
   for (const uint64_t key : keys) used |= key;
   const auto bits = static_cast<int>(std::bit_width(NumberOf(used)));
@@ -281,7 +288,6 @@ void SortKeys(std::vector<uint64_t>& keys, std::vector<uint64_t>& scratch) {
   const int passes = (bits + widest - 1) / widest;
   const int width = (bits + passes - 1) / passes;
   const uint32_t mask = (1U << width) - 1;
-  scratch.resize(keys.size());
   std::array<uint32_t, 1 << kWidestDigit> starts;
   for (int shift = 32; shift < 32 + bits; shift += width) {
     std::fill_n(starts.begin(), mask + 1, 0);

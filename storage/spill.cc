@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kTailBytes = 1 << 20;
 constexpr size_t kEntriesPerRun = 1 << 20;
 constexpr size_t kEntriesPerBlock = 512;
+constexpr size_t kLead = 48;  // of prefetches, in entries
 
 // A block is a list of these, and then all its entries as one part.
 struct RowEnd {
@@ -97,6 +98,10 @@ void EntrySorter::SpillRun(Unsorted& entries) {
   for (size_t first = 0; first < keys.size(); first += kEntriesPerBlock) {
     sorted.resize(std::min(kEntriesPerBlock, keys.size() - first));
     for (size_t i = 0; i < sorted.size(); ++i) {
+      const uint32_t soon = PositionOf(keys[std::min(first + i + kLead, keys.size() - 1)]);
+      __builtin_prefetch(&columns[soon]);
+      if (soon < values.size()) __builtin_prefetch(&values[soon]);
+      if (soon < times.size()) __builtin_prefetch(&times[soon]);
       const uint32_t at = PositionOf(keys[first + i]);
       sorted[i] = {columns[at], at < values.size() ? values[at] : 1,
                    at < times.size() ? times[at] : kNoTime};

@@ -73,7 +73,7 @@ class Handover {
   }
 
  private:
-  static constexpr size_t kSlots = 8;
+  static constexpr size_t kSlots = 32;
 
   std::mutex mutex_;
   std::condition_variable changed_;
