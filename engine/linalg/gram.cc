@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <utility>
 
 #include "engine/linalg/kernels.h"
 
@@ -107,19 +108,21 @@ void GramOperator<T>::Gather(MatrixView<T> y, bool first_round) {
   });
 }
 
-Panel<double> MultiplyShifted(const ShiftedView& matrix, const Panel<double>& own_x,
-                              const Context& context) {
+void MultiplyShifted(const ShiftedView& matrix, std::span<Panel<double>> panels,
+                     const Context& context) {
   Panel<double> room(matrix.panel_rows.total(), kPanelWidth);
-  const auto x = WholeOf(own_x.View(), matrix.panel_rows, {room.data(), room.size()});
-  const std::vector<double> shift = ShiftProduct(matrix.right, x);
-  Panel<double> result(PaddedToPanels(matrix.sparse.rows()), kPanelWidth);
-  context.ParallelFor(matrix.sparse.rows(), 2048, [&](size_t begin, size_t end, int /*thread*/) {
-    for (size_t row = begin; row < end; ++row) {
-      MultiplyRow(matrix.sparse.Row(row), x, result.Row(row));
-      if (!matrix.left.empty()) Axpy(-matrix.left[row], shift, result.Row(row));
-    }
-  });
-  return result;
+  for (Panel<double>& panel : panels) {
+    const auto x = WholeOf<double>(panel, matrix.panel_rows, {room.data(), room.size()});
+    const std::vector<double> shift = ShiftProduct(matrix.right, x);
+    Panel<double> result(PaddedToPanels(matrix.sparse.rows()), kPanelWidth);
+    context.ParallelFor(matrix.sparse.rows(), 2048, [&](size_t begin, size_t end, int /*thread*/) {
+      for (size_t row = begin; row < end; ++row) {
+        MultiplyRow(matrix.sparse.Row(row), x, result.Row(row));
+        if (!matrix.left.empty()) Axpy(-matrix.left[row], shift, result.Row(row));
+      }
+    });
+    panel = std::move(result);
+  }
 }
 
 template class GramOperator<float>;

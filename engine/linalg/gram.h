@@ -39,8 +39,8 @@ class GramOperator {
   Matrix<T> whole_;  // in a team, room for all of X and all of Y
 };
 
-// This process's rows of B X, given its rows of the panel X.
-Panel<double> MultiplyShifted(const ShiftedView& matrix, const Panel<double>& own_x,
-                              const Context& context);
+// Replaces each panel X by B X. In a team, both are this process's rows.
+void MultiplyShifted(const ShiftedView& matrix, std::span<Panel<double>> panels,
+                     const Context& context);
 
 }  // namespace rankfold

@@ -211,8 +211,8 @@ class Decomposition {
       for (size_t i = 0; i < panel.rows(); ++i) {
         for (size_t j = 0; j < kPanelWidth; ++j) panel(i, j) *= scales[j];
       }
-      panel = MultiplyShifted(matrix_.tall(), panel, context_);
     }
+    MultiplyShifted(matrix_.tall(), solution.vectors, context_);
   }
 
   Svd Assemble(Solver solver, const EigenSolution<double>& solution,

@@ -56,7 +56,7 @@ def indexes(module_rankfold):
     """One of each kind, beside held-out data for it."""
     rankfold = module_rankfold
     lines = [
-        f"u{user:04},i{item},{1 + item % 3},{1_600_000_000 + (user * 37 + item * 91) % 400 * 86400}\n"
+        f"u{user:04},i{item},{1 + item % 3},{(18500 + (user * 37 + item * 91) % 400) * 86400}\n"
         for user, item, _ in tastes(3100, 400, 8, 1)
     ]
     write_split(rankfold, "events", "user,item,count,timestamp\n", lines)
