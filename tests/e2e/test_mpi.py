@@ -156,6 +156,17 @@ def test_every_solver_matches_a_dense_svd(rankfold, shape, options):
     assert error < 1e-3 * values[0]
 
 
+def test_a_message_of_several_pieces_arrives_whole(rankfold):
+    # Process 1 sends 19 MB of row factors, and a piece has 16 MiB.
+    rows = np.arange(150_000)
+    matrix = scipy.sparse.csr_array((1 + rows / len(rows), (rows, rows % 64)))
+    ingest_matrix(rankfold, "m", matrix)
+    build(rankfold, 2, "m", "--rank=64")
+    rankfold.run("export", "m", "factors", "--output=f")
+    left, values, right = (np.load(rankfold.directory / f"f/{name}.npy") for name in "USV")
+    assert np.abs(left * values @ right.T - matrix).max() < 1e-3
+
+
 def test_repeated_values_are_all_found(rankfold):
     values = np.concatenate([[5] * 40, np.linspace(2, 1, 460)])
     ingest_matrix(rankfold, "m", np.diag(np.random.default_rng(0).permutation(values)))
@@ -236,6 +247,16 @@ def test_a_process_that_sees_another_index_ends_the_job(rankfold):
     (error,) = job.errors
     assert "process 1 on" in error and "share one file system" in error
     assert "model" not in rankfold.json("info", "near/index")
+
+
+def test_a_failure_to_publish_ends_the_job(rankfold):
+    ingest(rankfold, "ratings", "index", T)
+    (rankfold.directory / "index/models").rmdir()
+    rankfold.write("index/models", "not a folder")
+    job = Job(rankfold, 2, "index").finish()
+    assert job.status == 1
+    (error,) = job.errors
+    assert "index/models" in error
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,8 @@ int RunJob(const std::vector<std::string>& words) {
   const Outcome outcome =
       RunBuild(words, {.threads = FairThreads(machine, team.on_this_machine()), .team = &team});
   if (outcome.status != 0) team.Fail(outcome);
+  // The others wait for process 0 here, where a failure is still heard of, and not in MPI_Finalize.
+  team.Total(team.Agree(0));
   MPI_Finalize();
   return 0;
 }

@@ -21,7 +21,8 @@ import scipy.sparse
 from tools.bench import inputs
 from tools.bench.harness import BINARY, Bench, Table
 
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe"]
+# Naming the layer for shared memory and TCP spares Open MPI its search for a cluster's fabric.
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1"]
 MPI_BINARY = BINARY.with_name("rankfold-mpi")
 # Writes each process's peak memory to a file of its own.
 TIMED = ["sh", "-c", 'exec time --format=%M --output=peak-${OMPI_COMM_WORLD_RANK:-0} "$@"', "-"]
@@ -77,7 +78,8 @@ class Work:
 class Term:
     stage: str
     units: Callable[[Work], float]  # of work, by all processes together
-    sent: Callable[[Work], float]  # bytes, by each
+    sent: Callable[[Work], float]  # bytes, by process 0
+    is_shared: bool = True  # or else process 0 does all of it
 
 
 TERMS = [
@@ -103,6 +105,7 @@ TERMS = [
     ),
     Term("neighbours", lambda w: w.additions, lambda w: w.away * 8 * w.additions / w.processes),
     Term("placing users", lambda w: w.entries + 20 * w.users, lambda _: 0),
+    Term("publishing", lambda w: 64 * w.users + w.rank * w.items, lambda _: 0, is_shared=False),
 ]
 HUGE = Work(1e8, 1e6, 1e10, 32e10 + 2e5 * 1e6, processes=32, factors=128)
 
@@ -182,14 +185,13 @@ def share_table(builds: dict[str, list[Build]]) -> Table:
 
 
 def size_table(sizes: list[Work], measured: dict[str, list[float]]) -> Table:
-    """Fits a line to all but the last of the sizes, and checks it on that one."""
     terms = np.array([[size.entries, size.users, size.items, 1] for size in sizes])
-    columns = ["", "per non-zero", "per user", "per item", "fixed", "predicted", "measured"]
-    table = Table("Bytes on one machine, and their check on the large input", columns)
+    columns = ["", "per non-zero", "per user", "per item", "fixed", "worst error"]
+    table = Table(f"Bytes on one machine: a line through {len(sizes)} shapes of events", columns)
     for name, values in measured.items():
-        line = scipy.optimize.nnls(terms[:-1], values[:-1])[0]
-        each = (f"{bytes_each:,.0f}" for bytes_each in line[:3])
-        table.add(name, *each, *map(megabytes, (line[3], line @ terms[-1], values[-1])))
+        line = scipy.optimize.nnls(terms, values)[0]
+        error = np.abs(terms @ line / values - 1).max()
+        table.add(name, *(f"{each:,.1f}" for each in line[:3]), megabytes(line[3]), f"{error:.0%}")
     return table
 
 
@@ -213,7 +215,7 @@ def cost_table(alone: tuple[Work, Build], checks: list[tuple[Work, Build]]) -> T
             term.stage,
             constant * 1e9,
             f"{work.entries:,}",
-            constant * term.units(work) / work.processes,
+            constant * term.units(work) / (work.processes if term.is_shared else 1),
             built.stage_seconds[term.stage],
             megabytes(term.sent(work)),
             megabytes(built.stage_bytes[term.stage]),
@@ -276,6 +278,6 @@ def run(bench: Bench) -> Iterator[Table]:
 
     checks = [
         (large, races["events, best"][1]),
-        (matrices[1], build(bench, indexes[1], BEST, 2, 1)),
+        (matrices[2], build(bench, indexes[2], BEST, 2, 1)),
     ]
     yield cost_table((sizes[0], bests[0]), [(work_of(*check), check[1]) for check in checks])
