@@ -22,7 +22,9 @@ bool IsOnlyNoise(const Query& query, const Space& items) {
 Question AskForPopularItems(const Snapshot& snapshot, History seen) {
   const Space& items = snapshot.live().space(Axis::kColumns);
   const std::span<const float> fitted = items.fitted().popularity.Read();
-  std::vector<float> popularity(fitted.begin(), fitted.end());
+  // A fresh one would cost more in page faults than the whole query.
+  thread_local std::vector<float> popularity;
+  popularity.assign(fitted.begin(), fitted.end());
   popularity.resize(items.size());
   for (const Folded* layer : items.layers()) {
     const std::span<const Position> positions = layer->placed.members.Read();

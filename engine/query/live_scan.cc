@@ -1,32 +1,49 @@
 // Each layer is scanned as the fitted placements are, for what can still enter the list.
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "engine/query/scan.h"
+#include "engine/query/scan_kernels.h"
 
 namespace rankfold {
 namespace {
 
+// The first place after `from` whose position is at least `wanted`; quick where that is near.
+size_t SkipTo(std::span<const Position> positions, size_t from, Position wanted) {
+  size_t step = 1;
+  for (; from + step < positions.size() && positions[from + step] < wanted; step *= 2) from += step;
+  const auto stretch = positions.subspan(from + 1, std::min(step, positions.size() - from) - 1);
+  return from + 1 + (std::ranges::lower_bound(stretch, wanted) - stretch.begin());
+}
+
 // The bonuses of the members, by their slots.
-SparseVector BonusOfMembers(const SparseVector& bonus, const PositionSet& set) {
-  constexpr ptrdiff_t kCostOfSearch = 4;
-  const std::span<const Position> members = set.members.Read();
-  const auto first = std::ranges::lower_bound(bonus.indices, members.front());
-  const auto end = std::ranges::upper_bound(bonus.indices, members.back());
-  SparseVector own;
-  const auto add = [&](uint32_t slot, float value) {
-    own.indices.push_back(slot);
-    own.values.push_back(value);
+SparseVector BonusOfMembers(const SparseVector& bonus, std::span<const Position> members) {
+  constexpr size_t kRun = 256;
+  const auto is_run = [](std::span<const Position> positions, size_t first) {
+    return first + kRun <= positions.size() &&
+           positions[first + kRun - 1] - positions[first] == kRun - 1;
   };
-  if (kCostOfSearch * std::ssize(members) < end - first) {
-    for (size_t slot = 0; slot < members.size(); ++slot)
-      add(slot, ValueAt(bonus.View(), members[slot]));
-    return own;
+  SparseVector own;
+  own.indices.resize(std::min(bonus.indices.size(), members.size()));
+  own.values.resize(own.indices.size());
+  size_t count = 0;
+  for (size_t b = 0, slot = 0; b < bonus.indices.size() && slot < members.size();) {
+    if (bonus.indices[b] < members[slot]) {
+      b = SkipTo(bonus.indices, b, members[slot]);
+    } else if (members[slot] < bonus.indices[b]) {
+      slot = SkipTo(members, slot, bonus.indices[b]);
+    } else if (is_run(bonus.indices, b) && is_run(members, slot)) {
+      std::iota(&own.indices[count], &own.indices[count] + kRun, static_cast<uint32_t>(slot));
+      std::copy_n(&bonus.values[b], kRun, &own.values[count]);
+      for (size_t* place : {&b, &slot, &count}) *place += kRun;
+    } else {
+      own.indices[count] = slot++;
+      own.values[count++] = bonus.values[b++];
+    }
   }
-  for (auto index = first; index != end; ++index) {
-    if (const auto slot = set.SlotOf(*index))
-      add(*slot, bonus.values[index - bonus.indices.begin()]);
-  }
+  own.indices.resize(count);
+  own.values.resize(count);
   return own;
 }
 
@@ -69,16 +86,16 @@ void ScanLayer(const Space& space, const Folded& layer, const LiveNames& names, 
   std::vector<ScanRequest> own;
   for (const ScanRequest& request : requests) {
     const Query& query = request.query;
-    own.push_back({.query = {query.dense, BonusOfMembers(query.bonus, layer.placed), query.offset,
-                             query.noise},
-                   .scale = request.scale,
-                   .top = request.top,
-                   .min_score = FloorOf(space, measure, request, lists[own.size()]),
-                   .allows = [&](Position slot) {
-                     const Folded* newest = space.LayerOf(positions[slot]);
-                     return (newest != nullptr ? newest : alone) == &layer &&
-                            Admits(request, positions[slot]);
-                   }});
+    own.push_back(
+        {.query = {query.dense, BonusOfMembers(query.bonus, positions), query.offset, query.noise},
+         .scale = request.scale,
+         .top = request.top,
+         .min_score = FloorOf(space, measure, request, lists[own.size()]),
+         .allows = [&](Position slot) {
+           const Folded* newest = space.LayerOf(positions[slot]);
+           return (newest != nullptr ? newest : alone) == &layer &&
+                  Admits(request, positions[slot]);
+         }});
   }
   const auto precedes = [&](Position left, Position right) {
     return names.IdPrecedes(positions[left], positions[right]);
@@ -93,16 +110,16 @@ void ScanLayer(const Space& space, const Folded& layer, const LiveNames& names, 
 // What is new and has no placement can be reached only by a bonus.
 void AddUnplaced(const Space& space, const LiveNames& names, Measure measure,
                  const ScanRequest& request, std::vector<Scored>& list) {
-  const std::vector<Position>& indices = request.query.bonus.indices;
+  const SparseVector& bonus = request.query.bonus;
   const size_t before = list.size();
-  for (auto position = std::ranges::lower_bound(indices, space.fitted().counts.size());
-       position != indices.end(); ++position) {
-    const float score = request.query.bonus.values[position - indices.begin()];
-    const bool full = before > 0 && before == request.top;
-    if (score + request.query.offset < (full ? list[before - 1].score : request.min_score))
-      continue;
-    if (space.IsFolded(*position) || !Admits(request, *position)) continue;
-    list.push_back({*position, Score(space, measure, request, *position)});
+  const float least = FloorOf(space, measure, request, list) - request.query.offset;
+  const size_t first =
+      std::ranges::lower_bound(bonus.indices, space.fitted().counts.size()) - bonus.indices.begin();
+  for (size_t b = NextAtLeast(bonus.values, first, least); b < bonus.values.size();
+       b = NextAtLeast(bonus.values, b + 1, least)) {
+    const Position position = bonus.indices[b];
+    if (space.IsFolded(position) || !Admits(request, position)) continue;
+    list.push_back({position, Score(space, measure, request, position)});
   }
   if (list.size() > before) KeepBestOf(list, request.top, names);
 }

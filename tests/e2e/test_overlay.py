@@ -145,6 +145,19 @@ def test_lists_are_those_of_a_full_sort_whether_few_rows_changed_or_most(rankfol
         assert [hit["id"] for hit in one["results"]] == list(ids[np.argsort(-own)[:10]])
 
 
+def test_many_new_items_are_listed_by_their_counts(rankfold):
+    index = Changing(rankfold, "events")
+    counts = {f"n{n}": 1 + n * n % 7 for n in range(700)}
+    events = [
+        {"user": f"u{u}", "item": item} for item, count in counts.items() for u in range(count)
+    ]
+    index.ingest("events", events)
+    rankfold.run("delete", "i", "--item", "n300")
+    del counts["n300"]
+    listed = rankfold.json("recommend", "i", "--user", "nobody", *TOP)["results"]
+    assert {hit["id"]: hit["score"] for hit in listed if hit["id"][0] == "n"} == counts
+
+
 @pytest.mark.parametrize("kind", ["events", "text"])
 def test_a_daemon_saves_its_writes_and_answers_as_a_new_process_does(rankfold, kind):
     index = Changing(rankfold, kind)
