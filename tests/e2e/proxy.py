@@ -60,6 +60,7 @@ class Nginx:
 
         def connect():
             plain = socket.create_connection(("127.0.0.1", self.port), timeout=30)
+            plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             client.connection.sock = tls.wrap_socket(plain, server_hostname=SITE_NAME)
 
         client = Client(self.port, key)

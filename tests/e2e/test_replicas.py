@@ -92,7 +92,7 @@ def test_no_read_fails_while_one_replica_is_killed_and_the_other_updated(rankfol
             time.sleep(0.001)
 
     def keep_reading():
-        goal = [count + 30 for count in reads]
+        goal = [count + 100 for count in reads]
         eventually(
             lambda: any(r.done() for r in readers) or min(map(int.__sub__, reads, goal)) >= 0
         )
