@@ -125,7 +125,7 @@ def load_peer(bench: Bench, requests: Requests) -> dict[str, Run]:
 
 def race(verb: str, data: str, ours: Run, peer: str, theirs: Run, more: str = "") -> Race:
     rates = f"{1 / ours.seconds:,.0f} and {1 / theirs.seconds:,.0f} a second"
-    note = f"{rates}, p99 {ours.result:.2g} and {theirs.result:.3g} ms{more}"
+    note = f"{rates}, p99 {ours.result:.3g} and {theirs.result:.3g} ms{more}"
     return Race("daemon, a request", f"`{verb}`, {data}", "HTTP", ours, peer, theirs, 10, note)
 
 
@@ -171,7 +171,7 @@ def run(bench: Bench) -> Iterator[Race]:
     for path in (inputs.events_matrix(bench, 6000, 3700, 280), inputs.events_matrix(bench)):
         matrix = scipy.sparse.load_npz(path)
         yield from race_entries(bench, "events", inputs.events_csv(path), matrix)
-    for scale in (bench.scale / 50, bench.scale / 2):
+    for scale in (0.02, bench.scale / 2):
         path = inputs.ratings_set(replace(bench, scale=scale)) / "train.csv"
         table = pd.read_csv(path)
         matrix = scipy.sparse.csr_array((table.rating, (table.user, table.item)), dtype="f")
