@@ -81,18 +81,22 @@ class Trial:
             assert exported(self.rankfold, self.index) == self.new[0]
 
 
+def run_with_fault(rankfold, words, fault, call):
+    shim = rankfold.binary.with_name("libinject_fault.so")
+    assert shim.exists(), "build the target inject_fault"
+    environment = {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    environment |= {"FAULT": fault, "FAULT_AT": str(call)}
+    return rankfold.run(*words, status=None, env=os.environ | environment)
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_nth_write_sync_or_rename_goes_wrong(rig, name):
-    shim = rig.binary.with_name("libinject_fault.so")
-    assert shim.exists(), "build the target inject_fault"
     trial = Trial(rig, name)
-    environment = {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
     for offset, fault in enumerate(["once", "full", "kill"]):
         first = 1 + (len(name) + 6 * offset) % FAULT_STEP
         for call in itertools.count(first, FAULT_STEP):
             reset(rig)
-            env = {**os.environ, **environment, "FAULT": fault, "FAULT_AT": str(call)}
-            done = rig.run(*trial.words, status=None, env=env)
+            done = run_with_fault(rig, trial.words, fault, call)
             if "fault injected" not in done.stderr:
                 assert call > first and done.returncode == 0
                 break
@@ -104,6 +108,23 @@ def test_the_nth_write_sync_or_rename_goes_wrong(rig, name):
                 if "ingest" in name and trial.old and state(rig, trial.index) == trial.new:
                     assert "stored" in done.stderr
             trial.judge(done.returncode)
+
+
+def test_a_fault_in_one_of_the_threads_that_write_tables(rig):
+    rows = (f"n{n % 5000},{n % 977},{n * 7919 % 1000003}.1,{10**9 + n}\n" for n in range(900_000))
+    rig.write("shared.csv", "".join(rows))
+    words = ["ingest", "events", "work/index", "shared.csv", "--threads", "2"]
+    reset(rig)
+    old = rig.json("info", "work/index")["rows"]
+    for call in itertools.count(1, 1 + FAULT_STEP // 2):
+        reset(rig)
+        done = run_with_fault(rig, words, "once", call)
+        assert done.returncode == 0 or "Input/output error" in done.stderr
+        rig.run("check", "work/index")
+        added = rig.json("info", "work/index")["rows"] - old
+        assert added in ([5000] if done.returncode == 0 else [0, 5000])
+        if "fault injected" not in done.stderr:
+            break
 
 
 @pytest.mark.parametrize("name", ["large ingest", "delete", "build", "later backup"])

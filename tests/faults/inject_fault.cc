@@ -62,6 +62,7 @@ ssize_t FaultyWrite(int file, const void* bytes, size_t size) REPLACES("write");
 ssize_t FaultyWriteAt(int file, const void* bytes, size_t size, off_t offset) REPLACES("pwrite");
 int FaultySync(int file) REPLACES("fsync");
 int FaultyDataSync(int file) REPLACES("fdatasync");
+int FaultyRangeSync(int file, off_t offset, off_t size, unsigned flags) REPLACES("sync_file_range");
 int FaultyRename(const char* from, const char* to) REPLACES("rename");
 int FaultyLink(const char* from, const char* to) REPLACES("link");
 
@@ -73,5 +74,10 @@ ssize_t FaultyWriteAt(int file, const void* bytes, size_t size, off_t offset) {
 }
 int FaultySync(int file) { return Change("fsync", file); }
 int FaultyDataSync(int file) { return Change("fdatasync", file); }
+int FaultyRangeSync(int file, off_t offset, off_t size, unsigned flags) {
+  // RocksDB asks for nothing to learn whether the call exists, and asserts that this succeeds.
+  if (flags == 0) return 0;
+  return Change("sync_file_range", file, offset, size, flags);
+}
 int FaultyRename(const char* from, const char* to) { return Change("rename", from, to); }
 int FaultyLink(const char* from, const char* to) { return Change("link", from, to); }

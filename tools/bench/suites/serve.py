@@ -6,12 +6,9 @@ rankfold's cache is off, so that both sides compute every answer. The peer has t
 
 import http.client
 import json
-import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -24,7 +21,8 @@ import pandas as pd
 import scipy.sparse
 
 from tools.bench import inputs
-from tools.bench.harness import BINARY, ROOT, Bench, Race, Run, read_field, times_faster
+from tools.bench.harness import BINARY, ROOT, Bench, Race, Run, times_faster
+from tools.bench.servers import peak_bytes, serving
 from tools.bench.suites import queries
 
 CONNECTIONS = 32
@@ -47,24 +45,13 @@ end
 """
 
 
-def answers(port: int, path: str) -> bool:
+def check_answer(port: int, path: str) -> None:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-    try:
-        connection.request("GET", path)
-        answer = json.load(connection.getresponse())
-    except ConnectionError:
-        return False
+    connection.request("GET", path)
+    answer = json.load(connection.getresponse())
     is_whole = "rating" in answer or len(answer["results"]) == 10
     if not is_whole or answer.get("basis", "model") != "model":
         raise RuntimeError(f"the server's answer is not from its model: {answer}")
-    return True
-
-
-def peak_bytes(process: int | str) -> int:
-    """Of the process and its descendants."""
-    own = int(read_field(f"/proc/{process}/status", "VmHWM").split()[0]) * 1024
-    children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
-    return own + sum(map(peak_bytes, children))
 
 
 def load(bench: Bench, port: int, paths: list[str]) -> Run:
@@ -87,27 +74,13 @@ def load_server(
     bench: Bench, command: list[str], requests: Requests, **environment: str
 ) -> dict[str, Run]:
     """Runs a server that takes --port, and loads it with each verb in turn."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server = subprocess.Popen(
-        [*command, f"--port={port}"],
-        cwd=bench.folder,
-        env={**os.environ, "RANKFOLD_API_KEY": "", "RANKFOLD_QUERY_KEY": "", **environment},
-        stdout=subprocess.DEVNULL,
-    )
     runs = {}
-    try:
+    with serving(bench, command, **environment) as (port, process):
         for verb, parameters in requests.items():
             print(f"Loading {Path(command[0]).name}: {verb}", file=sys.stderr, flush=True)
             paths = [f"/v1/{verb}?{urlencode(each)}" for each in parameters]
-            while not answers(port, paths[0]):
-                if server.poll() is not None:
-                    raise RuntimeError(f"{command[0]} ended before it answered")
-                time.sleep(0.1)
-            runs[verb] = replace(load(bench, port, paths), peak_bytes=peak_bytes(server.pid))
-    finally:
-        server.terminate()
-        server.wait()
+            check_answer(port, paths[0])
+            runs[verb] = replace(load(bench, port, paths), peak_bytes=peak_bytes(process))
     return runs
 
 
