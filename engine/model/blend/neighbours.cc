@@ -17,6 +17,21 @@ size_t HistoryWindow(size_t item_entries) {
   return std::clamp<size_t>(kAdditions / (item_entries + 1), 32, 2048);
 }
 
+// A short history takes less time to add than to find in memory.
+[[gnu::always_inline]] inline void FetchUsersAhead(const Evidence& evidence,
+                                                   std::span<const uint32_t> users) {
+  constexpr size_t kAhead = 4;
+  const SparseMatrix<double>& matrix = evidence.dataset->matrix;
+  const uint32_t far = users[std::min(2 * kAhead, users.size() - 1)];
+  __builtin_prefetch(&matrix.offsets[far]);
+  __builtin_prefetch(&evidence.user_degrees[far]);
+  const uint32_t near = users[std::min(kAhead, users.size() - 1)];
+  for (const uint64_t entry : {matrix.offsets[near], matrix.offsets[near + 1] - 1}) {
+    __builtin_prefetch(&matrix.indices[entry]);
+    __builtin_prefetch(&evidence.strengths[entry]);
+  }
+}
+
 // Adds the history of each of this process's users of `item`, or a window on it, to `sums`.
 void AddCooccurrences(const Evidence& evidence, size_t item, uint64_t seed, ItemSums& sums) {
   Random random(seed, item + evidence.team().process() * evidence.items());
@@ -24,6 +39,7 @@ void AddCooccurrences(const Evidence& evidence, size_t item, uint64_t seed, Item
   const SparseView<float> by_user = evidence.ByUser();
   const size_t window = HistoryWindow(evidence.item_entries[item]);
   for (size_t u = 0; u < users.size(); ++u) {
+    FetchUsersAhead(evidence, users.indices.subspan(u));
     const SparseRow<float> row = by_user.Row(users.indices[u]);
     const size_t taken = std::min(window, row.size());
     const size_t first = taken < row.size() ? random.Below(row.size()) : 0;
