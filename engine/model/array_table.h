@@ -13,9 +13,9 @@ namespace rankfold {
 namespace array_table {
 
 template <class T>
-constexpr bool kIsArray = false;
+inline constexpr bool kIsArray = false;
 template <class T>
-constexpr bool kIsArray<Array<T>> = true;
+inline constexpr bool kIsArray<Array<T>> = true;
 
 // A member is stored under its dotted path; an enum as its name; a number as an array of one.
 template <class T>

@@ -14,9 +14,9 @@ template <class Part>
 auto NewestOf(std::span<const Layers::value_type> layers, Part Layer::*part,
               const Context& context) {
   decltype(Part().Unpack()) newer;
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+  for (size_t i = layers.size(); i-- > 0;) {
     context.CheckCancelled();
-    auto older = ((**layer).*part).Unpack();
+    auto older = ((*layers[i]).*part).Unpack();
     decltype(newer) both;
     both.reserve(newer.size() + older.size());
     std::set_union(std::move_iterator(newer.begin()), std::move_iterator(newer.end()),
