@@ -7,6 +7,16 @@
 #include "storage/bytes.h"
 
 namespace rankfold {
+namespace {
+
+// The first eight bytes, as a number that sorts as they do.
+uint64_t LeadOf(std::string_view id) {
+  uint64_t lead = 0;
+  id.copy(reinterpret_cast<char*>(&lead), sizeof(lead));
+  return __builtin_bswap64(lead);
+}
+
+}  // namespace
 
 void EraseId(Commit& commit, Axis axis, Number number, std::string_view id) {
   commit.Delete(Key(Ids(axis), id));
@@ -24,10 +34,24 @@ AxisChanges::AxisChanges(const StoreView& view, Commit& commit, Axis axis)
       next_(first_new_),
       texts_(commit.folder()) {}
 
+// One look-up in the store costs as much as scanning some eight ids. So once the look-ups have cost
+// as much as a scan of all would, that takes their place.
+std::optional<Number> AxisChanges::FindStored(std::string_view id) {
+  if (first_new_ == 0) return std::nullopt;
+  if (stored_numbers_.empty() && numbers_.size() == 256 + first_new_ / 8) {
+    view_.snapshot().Scan(Ids(axis_), [&](std::string_view key, std::string_view value) {
+      stored_ids_.Intern(key.substr(1));
+      stored_numbers_.push_back(ByteReader(value).TakeNumber<Number>());
+    });
+  }
+  if (stored_numbers_.empty()) return view_.Find(axis_, id);
+  const uint32_t index = stored_ids_.Intern(id);
+  return index < stored_numbers_.size() ? std::optional(stored_numbers_[index]) : std::nullopt;
+}
+
 void AxisChanges::NumberNewIds() {
   while (numbers_.size() < ids_.size()) {
-    const std::optional<Number> stored =
-        first_new_ == 0 ? std::nullopt : view_.Find(axis_, ids_[numbers_.size()]);
+    const std::optional<Number> stored = FindStored(ids_[numbers_.size()]);
     if (!stored && next_ == std::numeric_limits<Number>::max()) {
       throw InputError("the index has used up its {} numbers: export it, and ingest it anew",
                        next_);
@@ -123,20 +147,22 @@ void AxisChanges::WriteLabels() {
   for (; draft != drafts_.end() && !IsNew(draft->first); ++draft) {
     put(draft->first, draft->second.label);
   }
-  std::vector<std::pair<std::string_view, Number>> new_ids;
+  std::vector<std::pair<uint64_t, uint32_t>> new_ids;  // the lead of each, and its index
   StoredLabel bare;
   for (size_t i = 0; i < ids_.size(); ++i) {
     if (!IsNew(numbers_[i])) continue;
-    new_ids.emplace_back(ids_[i], numbers_[i]);
+    new_ids.emplace_back(LeadOf(ids_[i]), i);
     bare.id = ids_[i];
     const bool drafted = draft != drafts_.end() && draft->first == numbers_[i];
     put(numbers_[i], drafted ? (draft++)->second.label : bare);
   }
-  std::sort(new_ids.begin(), new_ids.end());
-  for (const auto& [id, number] : new_ids) {
+  std::sort(new_ids.begin(), new_ids.end(), [&](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : ids_[a.second] < ids_[b.second];
+  });
+  for (const auto& [lead, index] : new_ids) {
     std::string value;
-    AppendNumber(value, number);
-    commit_.Put(Key(Ids(axis_), id), value);
+    AppendNumber(value, numbers_[index]);
+    commit_.Put(Key(Ids(axis_), ids_[index]), value);
   }
   commit_.state().next_number[Side(axis_)] = next_;
 }

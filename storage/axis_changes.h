@@ -60,6 +60,7 @@ class AxisChanges {
     StoredLabel label;
     std::optional<std::pair<uint64_t, size_t>> text;  // its place in the spill
   };
+  std::optional<Number> FindStored(std::string_view id);
   void NumberNewIds();
 
   const StoreView& view_;
@@ -69,6 +70,9 @@ class AxisChanges {
   Number next_;
   IdTable ids_;
   std::vector<Number> numbers_;  // beside ids_
+  // Empty until the store's ids are scanned. The table then grows by those that it lacked.
+  IdTable stored_ids_;
+  std::vector<Number> stored_numbers_;
   std::map<Number, Draft> drafts_;
   Spill texts_;
   RecordCounts counts_;

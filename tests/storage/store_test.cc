@@ -128,6 +128,10 @@ TEST_CASE("ids of every length get the indices of their arrival") {
   for (int i = 0; i < 20000; ++i) {
     std::string id(1 + random() % 12, '\0');
     for (char& c : id) c = "\0a\xff"[random() % 3];
+    // Runs of small numbers are looked up by value, and 007 is still not 7.
+    if (i % 4000 > 1000 && random() % 9 > 0) {
+      id = std::string(random() % 9 == 0 ? 2 : 0, '0') + std::to_string(random() % 3000);
+    }
     expected.try_emplace(id, expected.size());
     ids.Add(id);
   }
