@@ -86,7 +86,7 @@ TERMS = [
     Term(
         "loading",
         lambda w: w.entries + 20 * w.users,
-        lambda w: w.away * (2.3 * w.entries / w.processes + 24 * w.users),
+        lambda w: w.away * (2.3 * w.entries / w.processes + (16 + 4 * w.processes) * w.users),
     ),
     Term(
         "tuning",
@@ -103,7 +103,11 @@ TERMS = [
         lambda w: w.factors * (w.entries + (w.users + w.items) * w.factors / 16),
         lambda w: w.away * 4 * w.factors * (2 * w.users + 3 * w.items),
     ),
-    Term("neighbours", lambda w: w.additions, lambda w: w.away * 8 * w.additions / w.processes),
+    Term(
+        "neighbours",
+        lambda w: w.additions + 10 * w.entries,
+        lambda w: w.away * 8 * w.additions / w.processes,
+    ),
     Term("placing users", lambda w: w.entries + 20 * w.users, lambda _: 0),
     Term("publishing", lambda w: 64 * w.users + w.rank * w.items, lambda _: 0, is_shared=False),
 ]
@@ -151,7 +155,7 @@ def work_of(matrix: Path, built: Build) -> Work:
     model = built.result["model"]
     return Work(
         len(lengths),
-        np.count_nonzero(counts),
+        int(np.count_nonzero(counts)),
         entries.nnz,
         additions,
         model["processes"],
