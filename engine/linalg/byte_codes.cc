@@ -49,18 +49,23 @@ HWY_INLINE void FetchAhead(const auto* elements) {
   for (size_t line = 0; line < kLines; ++line) __builtin_prefetch(elements + 16 * line, 0, 2);
 }
 
-// One panel against kQueries queries, with the sums in registers.
+// The panel that starts at `slot` against kQueries queries, with the sums in registers.
 template <size_t kQueries>
-HWY_INLINE void BoundPanel(const int32_t* panel, const float* steps, const float* slacks,
-                           const QueryCode* const* queries, float* bounds, size_t stride) {
+HWY_INLINE void BoundPanel(const CodeRun& run, size_t slot, const QueryCode* const* queries,
+                           float* bounds, size_t stride) {
   const hn::ScalableTag<int32_t> integers;
   const hn::ScalableTag<float> floats;
   const size_t lanes = hn::Lanes(integers);
   const size_t groups = queries[0]->groups.size();
+  const int32_t* panel = run.groups + slot * groups;
+  const float* steps = run.steps + slot;
+  const float* slacks = run.slacks + slot;
+  const float* heavies = run.heavies + slot;
   for (size_t first = 0; first < ByteCodes::kPanel; first += kVectors * lanes) {
     if constexpr (kQueries == 1) {
       FetchAhead(steps + first + 256);
       FetchAhead(slacks + first + 256);
+      FetchAhead(heavies + first + 256);
     }
     Integers sums[kQueries * kVectors];
 #pragma GCC unroll 16
@@ -82,24 +87,24 @@ HWY_INLINE void BoundPanel(const int32_t* panel, const float* steps, const float
       const size_t at = first + s % kVectors * lanes;
       const auto step = hn::Mul(hn::LoadU(floats, steps + at), hn::Set(floats, query.step));
       const auto slack = hn::Mul(hn::LoadU(floats, slacks + at), hn::Set(floats, query.slack));
-      hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, sums[s]), step, slack), floats,
+      const auto rest =
+          hn::MulAdd(hn::LoadU(floats, heavies + at), hn::Set(floats, query.heavy), slack);
+      hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, sums[s]), step, rest), floats,
                  bounds + s / kVectors * stride + at);
     }
   }
 }
 
-void BoundPanels(const int32_t* panels, const float* steps, const float* slacks,
-                 const QueryCode* const* queries, const MatrixView<float>& bounds) {
+void BoundPanels(const CodeRun& run, const QueryCode* const* queries,
+                 const MatrixView<float>& bounds) {
   constexpr size_t kTogether = HWY_TARGET <= HWY_AVX3 ? 4 : 2;  // what the registers hold
   for (size_t first = 0; first < bounds.columns; first += ByteCodes::kPanel) {
-    const int32_t* panel = panels + first * queries[0]->groups.size();
     size_t q = 0;
     for (; q + kTogether <= bounds.rows; q += kTogether) {
-      BoundPanel<kTogether>(panel, steps + first, slacks + first, queries + q, &bounds(q, first),
-                            bounds.stride);
+      BoundPanel<kTogether>(run, first, queries + q, &bounds(q, first), bounds.stride);
     }
     for (; q < bounds.rows; ++q) {
-      BoundPanel<1>(panel, steps + first, slacks + first, queries + q, &bounds(q, first), 0);
+      BoundPanel<1>(run, first, queries + q, &bounds(q, first), 0);
     }
   }
 }
@@ -137,30 +142,45 @@ Rounding RoundToCodes(std::span<const float> vector, float most, const auto& sto
   return {rounding.step, std::sqrt(rounding.length), std::sqrt(rounding.error)};
 }
 
+// The column with over a fifth of the typical vector's square, if there is one.
+std::optional<uint64_t> HeavyColumn(MatrixView<const float> vectors) {
+  std::vector<double> shares(vectors.columns);
+  for (size_t i = 0; i < vectors.rows; i += 1 + vectors.rows / 1000) {
+    double square = 0;
+    for (const double value : vectors.Row(i)) square += value * value;
+    for (size_t d = 0; square > 0 && d < shares.size(); ++d) {
+      shares[d] += double{vectors(i, d)} * vectors(i, d) / square;
+    }
+  }
+  const auto largest = std::ranges::max_element(shares);
+  if (shares.empty() || 5 * *largest <= std::reduce(shares.begin(), shares.end())) return {};
+  return largest - shares.begin();
+}
+
 }  // namespace
 
 HWY_EXPORT(BoundPanels);
 
-QueryCode::QueryCode(std::span<const float> query) : groups((query.size() + kGroup - 1) / kGroup) {
-  auto* codes = reinterpret_cast<char*>(groups.data());
-  const Rounding rounding = RoundToCodes(query, 63, [&](size_t d, int code) {
-    codes[d] = static_cast<char>(code);
+QueryCode::QueryCode(std::span<const float> query, std::optional<uint64_t> heavy_column)
+    : groups((query.size() + kGroup - 1) / kGroup), lost(query.begin(), query.end()) {
+  if (heavy_column) std::swap(heavy, lost[*heavy_column]);
+  auto* codes = reinterpret_cast<int8_t*>(groups.data());
+  const Rounding rounding = RoundToCodes(lost, 63, [&](size_t d, int code) {
+    codes[d] = static_cast<int8_t>(code);
     excess += 128 * code;
   });
   step = rounding.step;
-  length = kRoundUp * (rounding.length + rounding.error);
+  for (size_t d = 0; d < lost.size(); ++d) {
+    lost[d] = static_cast<float>(lost[d] - codes[d] * double{step});
+  }
+  length = kRoundUp * std::hypot(heavy, rounding.length + rounding.error);
   slack = static_cast<float>(kRoundUp * (rounding.length + (1 + kSlackRatio) * rounding.error));
   error = rounding.error;
 }
 
-QueryCode QueryCode::Correction(std::span<const float> query) const {
-  const auto* codes = reinterpret_cast<const int8_t*>(groups.data());
-  std::vector<float> lost(query.size());
-  for (size_t d = 0; d < lost.size(); ++d) {
-    lost[d] = static_cast<float>(query[d] - codes[d] * double{step});
-  }
-  QueryCode correction(lost);
-  correction.slack = static_cast<float>(length + kRoundUp * kSlackRatio * correction.error - slack);
+QueryCode QueryCode::Correction() const {
+  QueryCode correction(lost, std::nullopt);
+  correction.slack = static_cast<float>(kSlackRatio * (kRoundUp * correction.error - error));
   return correction;
 }
 
@@ -170,10 +190,15 @@ ByteCodes ByteCodes::From(MatrixView<const float> vectors, const Context& contex
   Matrix<uint8_t> codes(padded / kPanel, kPanel * width);
   std::vector<float> steps(padded);
   std::vector<float> slacks(padded);
+  const std::optional<uint64_t> heavy_column = HeavyColumn(vectors);
+  std::vector<float> heavies(heavy_column ? padded : 0);
   context.ParallelFor(vectors.rows, 16 * kPanel, [&](size_t begin, size_t end, int /*thread*/) {
+    std::vector<float> rest(vectors.columns);
     for (size_t i = begin; i < end; ++i) {
+      std::ranges::copy(vectors.Row(i), rest.begin());
+      if (heavy_column) std::swap(heavies[i], rest[*heavy_column]);
       uint8_t* own = codes.Row(i / kPanel).data() + i % kPanel * kGroup;
-      const Rounding rounding = RoundToCodes(vectors.Row(i), 127, [&](size_t d, int code) {
+      const Rounding rounding = RoundToCodes(rest, 127, [&](size_t d, int code) {
         own[d / kGroup * kGroup * kPanel + d % kGroup] = static_cast<uint8_t>(128 + code);
       });
       steps[i] = rounding.step;
@@ -181,7 +206,7 @@ ByteCodes ByteCodes::From(MatrixView<const float> vectors, const Context& contex
     }
   });
   return {Array<uint8_t>::Own(std::move(codes)), Array<float>::Own(std::move(steps)),
-          Array<float>::Own(std::move(slacks))};
+          Array<float>::Own(std::move(slacks)), heavy_column, Array<float>::Own(std::move(heavies))};
 }
 
 ByteCodes ByteCodes::LongestFirst(MatrixView<const float> vectors, const Context& context) {
@@ -211,10 +236,12 @@ ByteCodes ByteCodes::LongestFirst(MatrixView<const float> vectors, const Context
 void ByteCodes::Bound(std::span<const QueryCode* const> queries, size_t first,
                       MatrixView<float> bounds) const {
   const size_t width = queries[0]->groups.size() * kGroup;
-  HWY_DYNAMIC_DISPATCH(BoundPanels)
-  (reinterpret_cast<const int32_t*>(bytes.Read(first * width, bounds.columns * width).data()),
-   steps.Read(first, bounds.columns).data(), slacks.Read(first, bounds.columns).data(),
-   queries.data(), bounds);
+  const auto read = [&](const Array<float>& all) { return all.Read(first, bounds.columns).data(); };
+  // Without a heavy column the queries' element is 0, and any finite numbers will do.
+  const CodeRun run{
+      reinterpret_cast<const int32_t*>(bytes.Read(first * width, bounds.columns * width).data()),
+      read(steps), read(slacks), read(heavy_column ? heavies : steps)};
+  HWY_DYNAMIC_DISPATCH(BoundPanels)(run, queries.data(), bounds);
 }
 
 }  // namespace rankfold

@@ -5,12 +5,16 @@
 //
 // q^ . f^ is a product of integers, and exact. The last factor is stored as the vector's slack.
 //
+// One column often dwarfs the others: that of popularity. It would leave them few steps, so it is
+// kept as floats, and f and q above are the rest.
+//
 // With the longest vectors first, q . f <= |q| |f| rules out most of the rest unread.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,18 +25,28 @@
 namespace rankfold {
 
 struct QueryCode {
-  explicit QueryCode(std::span<const float> query);
+  QueryCode(std::span<const float> query, std::optional<uint64_t> heavy_column);
 
   // The code of r, whose bounds, added to this one's, tighten them to those of a query with twice
   // the bits. That matters where a few large elements leave the others few steps.
-  QueryCode Correction(std::span<const float> query) const;
+  QueryCode Correction() const;
 
   std::vector<int32_t> groups;  // four signed bytes each, from -63 to 63
   int32_t excess = 0;           // what the 128 in each stored byte adds to a product
   float step = 0;
   float slack = 0;    // |q| + c |r|
-  double length = 0;  // at least |q|
+  float heavy = 0;
+  double length = 0;  // at least that of the whole query
   double error = 0;   // |r|
+  std::vector<float> lost;  // r
+};
+
+// Some whole panels of ByteCodes, as the kernel reads them.
+struct CodeRun {
+  const int32_t* groups;
+  const float* steps;
+  const float* slacks;
+  const float* heavies;
 };
 
 struct ByteCodes {
@@ -43,6 +57,8 @@ struct ByteCodes {
   Array<uint8_t> bytes;  // 128 + element / step
   Array<float> steps;
   Array<float> slacks;
+  std::optional<uint64_t> heavy_column;  // which is 0 in the bytes
+  Array<float> heavies;                  // its elements
   // These three are empty if the vectors lie in their own order.
   Array<uint32_t> order;  // the vector in each slot, the longest first
   Array<uint32_t> slots;  // the slot of each vector
@@ -68,6 +84,8 @@ struct ByteCodes {
     visit(self.bytes, {.name = "bytes"});
     visit(self.steps, {.name = "steps"});
     visit(self.slacks, {.name = "slacks"});
+    visit(self.heavy_column, {.name = "heavy_column"});
+    visit(self.heavies, {.name = "heavies"});
     visit(self.order, {.name = "order"});
     visit(self.slots, {.name = "slots"});
     visit(self.lengths, {.name = "lengths"});

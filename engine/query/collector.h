@@ -60,7 +60,14 @@ class Collector {
     if (Reaches(first)) return false;
     const SparseRow<float> bonus = plan_.BonusesOfBlock(first);
     const auto needed = static_cast<float>(Threshold() - plan_.Reach(first));
-    return ConsiderIfFew(bonus.values, needed, [&](size_t i) { return bonus.indices[i]; });
+    std::array<size_t, kFewInBlock> slots{};
+    size_t count = 0;
+    for (size_t i = 0; (i = NextAtLeast(bonus.values, i, needed)) < bonus.size(); ++i) {
+      if (count == slots.size()) return false;
+      if (!plan_.Excludes(bonus.indices[i])) slots[count++] = bonus.indices[i];
+    }
+    for (const size_t slot : std::span(slots).first(count)) ConsiderSlot(slot);
+    return true;
   }
 
   // Takes bounds on the products with a block.
@@ -74,10 +81,10 @@ class Collector {
       bounds[i] = kStruck;
       ConsiderSlot(i);
     }
-    if (ConsiderIfFew(bounds, Threshold(), [&](size_t i) { return first + i; })) return;
-    if (!request_.query.dense.empty()) Tighten(first, bounds);
-    for (size_t i = 0; (i = NextAtLeast(bounds, i, Threshold())) < bounds.size(); ++i) {
-      ConsiderSlot(first + i);
+    for (size_t i = 0; (i = NextAtLeast(bounds, i, Threshold())) < bounds.size();) {
+      const size_t start = i / kPanel * kPanel;
+      i = std::min(start + kPanel, bounds.size());
+      OfferPanel(first + start, bounds.subspan(start, i - start));
     }
   }
 
@@ -88,8 +95,9 @@ class Collector {
 
  private:
   static constexpr size_t kBlock = ScanPlan::kBlock;
-  static constexpr size_t kFewInBlock =
-      6;  // scoring these costs about as much as reading its codes
+  static constexpr size_t kPanel = ByteCodes::kPanel;
+  // Scoring these costs about as much as reading a block's codes.
+  static constexpr size_t kFewInBlock = 6;
   static constexpr size_t kShortList = 32;
   static constexpr float kStruck = -std::numeric_limits<float>::infinity();  // below any Threshold
 
@@ -106,16 +114,12 @@ class Collector {
                     std::numeric_limits<float>::lowest());
   }
 
-  // Considers the slots whose values are at least `needed`, unless they are many. Returns whether.
-  bool ConsiderIfFew(std::span<const float> values, float needed, const auto& slot_of) {
-    std::array<size_t, kFewInBlock> slots{};
-    size_t count = 0;
-    for (size_t i = 0; (i = NextAtLeast(values, i, needed)) < values.size(); ++i) {
-      if (count == slots.size()) return false;
-      if (!plan_.Excludes(slot_of(i))) slots[count++] = slot_of(i);
+  // Its codes are in the nearest cache, so a second product with them costs less than one score.
+  void OfferPanel(size_t first, std::span<float> bounds) {
+    if (!request_.query.dense.empty()) Tighten(first, bounds);
+    for (size_t i = 0; (i = NextAtLeast(bounds, i, Threshold())) < bounds.size(); ++i) {
+      ConsiderSlot(first + i);
     }
-    for (const size_t slot : std::span(slots).first(count)) ConsiderSlot(slot);
-    return true;
   }
 
   // Turns bounds on products into bounds on scores, but for the offset.
@@ -135,11 +139,10 @@ class Collector {
   }
 
   void Tighten(size_t first, std::span<float> bounds) {
-    if (!correction_) correction_ = plan_.code.Correction(plan_.scaled);
+    if (!correction_) correction_ = plan_.code.Correction();
     const QueryCode* code = &*correction_;
-    alignas(64) std::array<float, kBlock> buffer;
-    plan_.codes.Bound({&code, 1}, first,
-                      {buffer.data(), 1, ScanPlan::WholePanels(bounds.size()), kBlock});
+    alignas(64) std::array<float, kPanel> buffer;
+    plan_.codes.Bound({&code, 1}, first, {buffer.data(), 1, kPanel, kPanel});
     const std::span<float> changes = std::span(buffer).first(bounds.size());
     ApplyScales(first, changes);
     Axpy(1.0F, changes, bounds);

@@ -31,8 +31,7 @@ class ScanPlan {
         request(asked),
         codes(bytes),
         margin(Margin()),
-        scaled(ScaledQuery()),
-        code(scaled),
+        code(ScaledQuery(), codes.heavy_column),
         order(codes.order.Read()),
         fitted(space.fitted().counts.size()),
         excluded_(blocks() * kBlock / 64) {
@@ -77,7 +76,6 @@ class ScanPlan {
   const ScanRequest& request;
   const ByteCodes& codes;
   const float margin;  // what rounding can add to a score beyond its bound
-  const std::vector<float> scaled;
   const QueryCode code;
   const std::span<const uint32_t> order;
   const size_t fitted;

@@ -27,9 +27,10 @@ struct Candidates {
         if (shape == Shape::kNearlyEqual) value = 1 + 1e-6 * value;
         if (shape == Shape::kFewDistinct) value = static_cast<double>((i % 3 + d) % 4) - 0.5;
         if (shape == Shape::kWideRange) value *= d == 0 ? 100 * size : size;
-        // Each element just short of where its byte would round up, or just past it.
+        // Each element just short of where its byte would round up, or just past it. Of the two
+        // large ones, one is kept as a float.
         if (shape == Shape::kRoundedDown)
-          value = d == 0 ? 127 : 3.5 + (i % 2 == 0 ? -1e-3 : 1e-3) + 1e-4 * value;
+          value = d < 2 ? 127 : 3.5 + (i % 2 == 0 ? -1e-3 : 1e-3) + 1e-4 * value;
         factors(i, d) = static_cast<float>(value);
         square += value * value;
       }
