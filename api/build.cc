@@ -94,6 +94,7 @@ BuildResult Build(Index& index, const BuildOptions& options, const Context& cont
           .svd_seconds = model.svd_work.seconds,
           .svd_products = model.svd_work.products,
           .sweep_seconds = model.sweep_seconds,
+          .rating_seconds = model.rating_seconds,
           .shares = std::move(shares)};
 }
 

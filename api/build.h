@@ -45,6 +45,7 @@ struct BuildResult {
   double svd_seconds = 0;          // of the final SVD and its verification
   uint64_t svd_products = 0;       // the vectors that its solver multiplied by the Gram operator
   double sweep_seconds = 0;        // of one sweep of the top-N least squares, if there were any
+  double rating_seconds = 0;       // of fitting the model that predicts ratings, if there is one
   std::vector<BuildShare> shares;  // one for each process
 
   static void Fields(auto& self, auto&& visit) {
@@ -55,6 +56,7 @@ struct BuildResult {
     visit(self.svd_seconds, {.name = "svd_seconds"});
     visit(self.svd_products, {.name = "svd_products"});
     visit(self.sweep_seconds, {.name = "sweep_seconds"});
+    visit(self.rating_seconds, {.name = "rating_seconds"});
     visit(self.shares, {.name = "shares"});
   }
 };

@@ -68,7 +68,8 @@ Projection PointSet::Project(size_t dimensions, bool center, const Context& cont
                   {.rank = std::min({dimensions, matrix().rows(), matrix().columns}),
                    .tolerance = options_.tolerance,
                    .center = center,
-                   .seed = static_cast<uint64_t>(options_.seed)},
+                   .seed = static_cast<uint64_t>(options_.seed),
+                   .with_errors = false},
                   context);
   if (projection.svd.singular_values.empty()) {
     throw StateError("after weighting every {} is the same, so there is nothing to tell apart",

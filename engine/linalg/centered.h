@@ -31,6 +31,8 @@ class CenteredMatrix {
   // B or B', whichever has fewer columns.
   const ShiftedView& tall() const { return tall_; }
   bool is_wide() const { return rows_ < view_.sparse.columns; }
+  // Whether the values of tall() are other than A's.
+  bool has_own_values() const { return is_wide() || filled_.rows() > 0 || !rescaled_.empty(); }
   const std::vector<double>& centroid() const { return centroid_; }
   double unit() const { return unit_; }
 

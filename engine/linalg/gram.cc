@@ -32,12 +32,15 @@ MatrixView<const T> WholeOf(MatrixView<const T> own, const Shares& shares, std::
 }  // namespace
 
 template <class T>
-GramOperator<T>::GramOperator(const ShiftedView& matrix, const Context& context)
+GramOperator<T>::GramOperator(const ShiftedView& matrix, const Context& context,
+                              std::span<const float> singles)
     : matrix_(matrix), context_(context) {
   const SparseView<double>& source = matrix.sparse;
   const size_t entries = source.values.size();
   if constexpr (std::is_same_v<T, double>) {
     sparse_ = source;
+  } else if (!singles.empty()) {
+    sparse_ = {source.columns, source.offsets, source.indices, singles};
   } else {
     converted_ = Matrix<T>(1, entries);
     context.ParallelFor(entries, size_t{1} << 18, [&](size_t begin, size_t end, int /*thread*/) {

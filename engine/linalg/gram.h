@@ -16,8 +16,9 @@ namespace rankfold {
 template <class T>
 class GramOperator {
  public:
-  // Borrows both arguments. B is not zero.
-  GramOperator(const ShiftedView& matrix, const Context& context);
+  // Borrows its arguments. B is not zero. `singles`, if given, are the values of S as floats.
+  GramOperator(const ShiftedView& matrix, const Context& context,
+               std::span<const float> singles = {});
 
   // The columns of B, padded with columns of zeros to whole panels.
   size_t size() const { return PaddedToPanels(matrix_.sparse.columns); }
@@ -32,7 +33,7 @@ class GramOperator {
 
   const ShiftedView& matrix_;
   const Context& context_;
-  Matrix<T> converted_;  // the values, where T is not double
+  Matrix<T> converted_;  // the values, where T is not double and they were not given
   SparseView<T> sparse_;
   std::vector<size_t> cuts_;  // the rows of each part in each round
   std::vector<Panel<T>> partial_sums_;

@@ -105,6 +105,9 @@ void MultiplyRowOf(SparseRow<T> row, MatrixView<const T> x, T* result) {
   for (; first + 4 * lanes <= x.columns; first += 4 * lanes) {
     MultiplyStrip<4>(tag, row, x, first, result);
   }
+  for (; first + 2 * lanes <= x.columns; first += 2 * lanes) {
+    MultiplyStrip<2>(tag, row, x, first, result);
+  }
   // The last vector may overlap the one before it.
   for (; first < x.columns; first += lanes) {
     MultiplyStrip<1>(tag, row, x, std::min(first, x.columns - lanes), result);

@@ -96,7 +96,7 @@ class Decomposition {
         side_(matrix.tall().sparse.columns),
         rank_(std::min(options.rank, side_)),
         // One more pair gives the spectral error.
-        count_(std::min(rank_ + (options.verify ? 1 : 0), side_)) {}
+        count_(std::min(rank_ + (options.verify && options.with_errors ? 1 : 0), side_)) {}
 
   Svd Run() {
     const Solver solver = options_.solver != Solver::kAuto
@@ -146,7 +146,8 @@ class Decomposition {
   // The pairs of the smaller Gram operator, without those that count as zero.
   template <class T>
   std::optional<EigenSolution<double>> FindTallPairs(Solver solver, double aim) {
-    GramOperator<T> gram(matrix_.tall(), context_);
+    GramOperator<T> gram(matrix_.tall(), context_,
+                         matrix_.has_own_values() ? std::span<const float>() : options_.singles);
     const auto apply = [&](MatrixView<const T> x, MatrixView<T> y) {
       ReportProgress();
       const uint64_t sent = context_.team->sent_bytes();
@@ -238,7 +239,7 @@ class Decomposition {
     if (order.size() > kept.size() || !options_.verify) {
       svd.frobenius_error = norm * std::sqrt(std::max(0.0, 1 - share));
     }
-    if (!options_.verify) return svd;
+    if (!options_.verify || !options_.with_errors) return svd;
     // Covers values that count as zero, and the rounding of the factors to float.
     svd.spectral_bound = 2e-6 * norm * std::sqrt(share);
     if (order.size() > kept.size()) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -29,6 +30,10 @@ struct SvdOptions {
   // False where the vectors only start or tune something else: nothing is then checked, and the
   // residual and the spectral error are not set.
   bool verify = true;
+  // False spares the further pair that the spectral and Frobenius errors and their bound need.
+  bool with_errors = true;
+  // The matrix's values as floats, if the caller has them anyway, which spares a copy.
+  std::span<const float> singles;
 };
 
 // What a decomposition took.

@@ -91,6 +91,7 @@ struct Model {
   // Not stored, so that equal builds give equal bytes.
   SvdWork svd_work;
   double sweep_seconds = 0;
+  double rating_seconds = 0;
 
   ArrayTable ToTable() const;
   // Shares the table's arrays. A member that the table lacks keeps its default.

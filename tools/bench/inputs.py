@@ -143,9 +143,14 @@ def dense_matrix(bench: Bench) -> Path:
     return cached_matrix(f"dense-{rows}x{columns}-seed{bench.seed}", make)
 
 
+def rated_matrix(bench: Bench) -> Path:
+    """The pairs of `ratings_set`."""
+    return events_matrix(bench, users=70_000, items=10_000, draws_per_user=90)
+
+
 def ratings_set(bench: Bench) -> Path:
     """A synthetic folder like a public set's: stars from biases, 12 factors and noise."""
-    matrix = events_matrix(bench, users=70_000, items=10_000, draws_per_user=90)
+    matrix = rated_matrix(bench)
 
     def write(folder: Path) -> None:
         entries = scipy.sparse.load_npz(matrix).tocoo()

@@ -83,7 +83,10 @@ py::tuple Decompose(const py::buffer& offsets, const py::buffer& indices, const 
   Matrix<T> vectors;
   RunReleased(threads, [&](const Context& context) {
     const EngineMatrix matrix(given, context);
-    svd = TruncatedSvd(matrix.view(), options.ForSvd(options.rank.value_or(1)), context);
+    SvdOptions asked = options.ForSvd(options.rank.value_or(1));
+    asked.with_errors = false;
+    if constexpr (std::is_same_v<T, float>) asked.singles = given.values;
+    svd = TruncatedSvd(matrix.view(), asked, context);
     if (left.empty() || svd.right.size() == 0) return;
     vectors = LeftVectors<T>(matrix.view(), svd, left == "U", context);
   });

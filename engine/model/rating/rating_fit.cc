@@ -2,6 +2,7 @@
 // the items' evidence, so only the items' beliefs are ever held in full. In a team, the evidence
 // is summed at the process that owns the item, which sends the new belief to all.
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -297,6 +298,7 @@ class RatingFitter {
 
 void FitRatings(const Dataset& dataset, const FitOptions& options, const Context& context,
                 Model& model) {
+  const auto start = std::chrono::steady_clock::now();
   RatingModel& rating = model.rating;
   rating = {.width = VectorWidth(dataset, *context.team), .noise = 0.5};
   SetScale(dataset.matrix.values, model.data, *context.team, rating);
@@ -313,6 +315,8 @@ void FitRatings(const Dataset& dataset, const FitOptions& options, const Context
   model.summary.ratings = {.factors = static_cast<int64_t>(rating.width) - 2,
                            .sweeps = sweeps,
                            .noise = std::sqrt(rating.noise) * rating.deviation};
+  model.rating_seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 size_t RatingMemory(const Dataset& dataset, const Context& context) {

@@ -133,11 +133,15 @@ def build(bench: Bench, index: str, method: str, processes: int, threads: int) -
 
 
 def race(bench: Bench, index: str, method: str) -> tuple[Build, Build]:
-    """One process with two threads, and two with one: the quickest of each, as they take turns."""
-    pairs: list[tuple[Build, Build]] = []
-    while len(pairs) < bench.repeats and sum(a.seconds + b.seconds for a, b in pairs) < 5:
-        pairs.append((build(bench, index, method, 1, 2), build(bench, index, method, 2, 1)))
-    threaded, shared = (min(runs, key=lambda run: run.seconds) for runs in zip(*pairs, strict=True))
+    """One process with two threads, and two with one: the median of each, as they take turns."""
+    pairs = [
+        (build(bench, index, method, 1, 2), build(bench, index, method, 2, 1))
+        for _ in range(bench.repeats)
+    ]
+    threaded, shared = (
+        sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+        for runs in zip(*pairs, strict=True)
+    )
     return threaded, shared
 
 
@@ -199,22 +203,23 @@ def size_table(sizes: list[Work], measured: dict[str, list[float]]) -> Table:
     return table
 
 
-def cost_table(alone: tuple[Work, Build], checks: list[tuple[Work, Build]]) -> Table:
-    """Takes each term's constant from one process, and checks it on a larger input and two."""
+def cost_table(pairs: list[list[tuple[Work, Build]]]) -> Table:
+    """Each pair is a build on one thread, which gives the constants, and one of a larger input on
+    two processes, which checks them. A term goes by the first pair that has its stage."""
     columns = ["stage", "ns per unit", "non-zeros", "predicted s", "measured s", "predicted sent"]
     columns += ["measured sent", "projected core-hours", "projected GB sent"]
     table = Table(
         "The cost model: its checks on 2 processes, and its projection on 32",
         columns,
     )
-    huge = replace(HUGE, products=checks[0][0].products)
+    huge = replace(HUGE, products=pairs[0][1][0].products)
     for term in TERMS:
-        having = [check for check in checks if term.stage in check[1].stage_seconds]
-        if term.stage not in alone[1].stage_seconds or not having:
+        having = [pair for pair in pairs if all(term.stage in b.stage_seconds for _, b in pair)]
+        if not having:
             table.add(term.stage, "not used by the tuned settings", *[""] * 7)
             continue
-        constant = alone[1].stage_seconds[term.stage] / term.units(alone[0])
-        work, built = having[0]
+        (small, alone), (work, built) = having[0]
+        constant = alone.stage_seconds[term.stage] / term.units(small)
         table.add(
             term.stage,
             constant * 1e9,
@@ -280,8 +285,14 @@ def run(bench: Bench) -> Iterator[Table]:
         },
     )
 
-    checks = [
-        (large, races["events, best"][1]),
-        (matrices[2], build(bench, indexes[2], BEST, 2, 1)),
+    fewer = replace(bench, scale=bench.scale / 3)
+    bench.rankfold("ingest", "ratings", "fewer", inputs.ratings_set(fewer) / "train.csv")
+    pairs = [
+        [(matrices[0], bests[0]), (large, races["events, best"][1])],
+        [(matrices[0], bests[0]), (matrices[2], build(bench, indexes[2], BEST, 2, 1))],
+        [
+            (inputs.rated_matrix(fewer), build(bench, "fewer", BEST, 1, 1)),
+            (inputs.rated_matrix(bench), races["ratings, best"][1]),
+        ],
     ]
-    yield cost_table((sizes[0], bests[0]), [(work_of(*check), check[1]) for check in checks])
+    yield cost_table([[(work_of(*one), one[1]) for one in pair] for pair in pairs])

@@ -1,12 +1,13 @@
 """Predicted ratings by rankfold, Surprise and cmfrec.
 
 rankfold's time is its whole `build`: starting up, reading the index, fitting the ratings, tuning
-the top-N model (a later build keeps those settings), fitting it and saving. A peer's is `fit`,
-with default settings; Surprise uses one thread. Every test row counts, those of unknown users
-and items too.
+the top-N model, fitting it and saving. Only the first fit has a match in a peer's `fit`, so it
+also has a row alone. Peers have default settings; Surprise uses one thread. Every test row counts,
+those of unknown users and items too.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ import surprise
 from cmfrec import CMF
 
 from tools.bench import inputs
-from tools.bench.harness import Bench, Race, Table
+from tools.bench.harness import Bench, Race, Table, times_faster
 
 SETS = ["ml-small", "movietweetings", "filmtrust"]
 SURPRISES: dict[str, Callable[[], Any]] = {
@@ -86,13 +87,12 @@ def compare(bench: Bench, folder: Path, quality: Table, surprises: list[str]) ->
     held = np.abs(ours.result.rating - test.rating) <= NINETY_PERCENT * ours.result.stddev
     others = (errors.get(name, "") for name in [*SURPRISES, "cmfrec"])
     quality.add(data, error(ours.result.rating), *others, f"{held.mean():.1%}")
-    if surprises:
-        yield Race(
-            "first ratings build", data, "CLI", build, surprises[-1], fits[surprises[-1]], 20
-        )
-    yield Race("first ratings build", data, "CLI", build, "cmfrec", fits["cmfrec"])
-    again = bench.time_command("build", index)
-    yield Race("later ratings build", data, "CLI", again, "cmfrec", fits["cmfrec"])
+    for name in surprises[-1:]:
+        yield Race("ratings build", data, "CLI", build, name, fits[name], 20)
+    yield Race("ratings build", data, "CLI", build, "cmfrec", fits["cmfrec"])
+    alone = replace(build, seconds=build.result[0]["rating_seconds"])
+    note = "".join(f"beside SVD++: {times_faster(alone, fits[name])}" for name in surprises[-1:])
+    yield Race("its ratings model alone", data, "CLI", alone, "cmfrec", fits["cmfrec"], note=note)
     yield Race("`predict`, many", f"{data}, {len(test):,} pairs", "Python", ours, "cmfrec", theirs)
     if index == SETS[0]:
         peer, some = "Surprise SVD", test.sample(1000, random_state=bench.seed)

@@ -21,7 +21,7 @@ import pandas as pd
 import scipy.sparse
 
 from tools.bench import inputs
-from tools.bench.harness import BINARY, ROOT, Bench, Race, Run, times_faster
+from tools.bench.harness import BINARY, ROOT, Bench, Race, Run, Table, times_faster
 from tools.bench.servers import peak_bytes, serving
 from tools.bench.suites import queries
 
@@ -139,7 +139,17 @@ def race_search(bench: Bench, count: int | None) -> Race:
     return race("search", f"dictionary: {len(texts):,} entries", ours, "LSA and FastAPI", theirs)
 
 
-def run(bench: Bench) -> Iterator[Race]:
+def time_nothing(bench: Bench) -> Table:
+    """What HTTP, the kernel and wrk take by themselves, which caps every speed-up."""
+    with serving(bench, [str(BINARY), "serve", "empty", "--quiet"]) as (port, _):
+        rate = 1 / load(bench, port, ["/healthz"]).seconds
+    return Table(
+        "The limit of HTTP", ["Route", "Requests a second"], [["/healthz", f"{rate:,.0f}"]]
+    )
+
+
+def run(bench: Bench) -> Iterator[Race | Table]:
+    yield time_nothing(bench)
     # About the shapes of MovieLens 1M and 20M.
     for path in (inputs.events_matrix(bench, 6000, 3700, 280), inputs.events_matrix(bench)):
         matrix = scipy.sparse.load_npz(path)
