@@ -106,13 +106,14 @@ void Commit::Join(Commit& part) {
   }
 }
 
-bool Commit::Seal() {
+bool Commit::Seal(bool forks) {
   if (streams_.empty() && Encode(state_) == state_before_) return false;
   ++state_.revision;
   touched_.Sort();
   std::string record = Encode(touched_);
-  // For StoreView::StampOf.
-  AppendNumber<int64_t>(record, std::chrono::system_clock::now().time_since_epoch().count());
+  const int64_t now = std::chrono::system_clock::now().time_since_epoch().count();
+  AppendNumber(record, now);  // for StoreView::StampOf
+  if (forks) state_.forks.push_back({state_.revision, now});
   Put(WideKey(Area::kLog, state_.revision), record);
   Put(Key(Area::kState), Encode(state_));
   FinishTables();

@@ -41,7 +41,8 @@ class Commit {
   void Join(Commit& part);
 
   // Adds the state and the log record, and finishes the files. False if there is nothing to land.
-  bool Seal();
+  // `forks` is for the first commit to a backup.
+  bool Seal(bool forks);
   void Land(Database& database) const;
 
  private:

@@ -22,6 +22,35 @@ std::vector<std::string> NamesOf(const std::vector<LiveFile>& files) {
   return names;
 }
 
+// Whether the two had one history up to this revision. The forks tell that for good. The log, while
+// it lasts, also tells it for a directory that was copied by other means than a backup.
+bool AgreeUpTo(uint64_t revision, const StoreView& left, const StoreView& right) {
+  const auto forks_of = [&](const StoreView& view) {
+    std::vector<Fork> forks = view.state().forks;
+    std::erase_if(forks, [&](const Fork& fork) { return fork.revision > revision; });
+    return forks;
+  };
+  const std::optional<uint64_t> one = left.StampOf(revision);
+  const std::optional<uint64_t> other = right.StampOf(revision);
+  return forks_of(left) == forks_of(right) && (!one || !other || one == other);
+}
+
+void RequireEarlierState(const std::string& target, uint64_t revision,
+                         const IndexDirectory& index) {
+  const std::shared_ptr<const StoreView> source = index.View();
+  if (revision > source->revision()) {
+    throw Error("{} is newer than {}: back up to a new directory", target, index.path());
+  }
+  try {
+    if (AgreeUpTo(revision, *source, *IndexDirectory::Open(target, {.read_only = true})->View()))
+      return;
+  } catch (const CorruptionError&) {
+    return;  // the backup mends it
+  }
+  throw Error("{} has changes that {} never had, which a backup would lose: name a new directory",
+              target, index.path());
+}
+
 class Copier {
  public:
   Copier(IndexDirectory& index, const Context& context) : id_(index.id()), context_(context) {
@@ -135,17 +164,12 @@ CopyCounts CopyIndex(IndexDirectory& index, const std::string& target, const Con
                           error.what());
   }
   CopyCounts counts;
-  const auto copy = [&](const std::string& to, uint64_t revision_there) {
+  const auto copy = [&](const std::string& to) {
     Copier copier(index, context);
-    if (revision_there > copier.counts().revision) {
-      throw Error("{} is newer than {}: back up to a new directory", target, index.path());
-    }
     copier.CopyTo(to);
     counts = copier.counts();
   };
-  if (CreateIndex(target, index.id(), context, [&](const std::string& to) { copy(to, 0); })) {
-    return counts;
-  }
+  if (CreateIndex(target, index.id(), context, copy)) return counts;
 
   if (ReadIndexId(target) != index.id()) {
     throw Error("{} is another index, and no backup of {}: name a new directory", target,
@@ -158,7 +182,8 @@ CopyCounts CopyIndex(IndexDirectory& index, const std::string& target, const Con
     throw Error("{} has changes of its own, which a backup would lose: name a new directory",
                 target);
   }
-  copy(root, stamp.revision);
+  RequireEarlierState(target, stamp.revision, index);
+  copy(root);
   return counts;
 }
 

@@ -86,6 +86,11 @@ std::string Encode(const StoreState& state) {
   AppendNumber(bytes, state.requests);
   AppendModelRecords(bytes, state.models);
   AppendNumber(bytes, state.rolled_back);
+  AppendNumber(bytes, static_cast<uint32_t>(state.forks.size()));
+  for (const Fork& fork : state.forks) {
+    AppendNumber(bytes, fork.revision);
+    AppendNumber(bytes, fork.time);
+  }
   return bytes;
 }
 
@@ -103,6 +108,9 @@ StoreState DecodeState(std::string_view bytes) {
   state.requests = reader.TakeNumber<uint64_t>();
   state.models = TakeModelRecords(reader);
   if (!reader.done()) state.rolled_back = reader.TakeNumber<uint64_t>();
+  for (auto count = reader.done() ? 0 : reader.TakeNumber<uint32_t>(); count > 0; --count) {
+    state.forks.push_back({reader.TakeNumber<uint64_t>(), reader.TakeNumber<int64_t>()});
+  }
   return state;
 }
 

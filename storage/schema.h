@@ -51,6 +51,14 @@ struct ModelRecord {
   uint64_t checksum = 0;  // of the file's table
 };
 
+// The first commit that a backup took of its own, where its history parts from its source's.
+struct Fork {
+  uint64_t revision = 0;
+  int64_t time = 0;  // in nanoseconds, which tells it from another copy's
+
+  bool operator==(const Fork&) const = default;
+};
+
 struct StoreState {
   uint64_t revision = 0;
   std::optional<Kind> kind;
@@ -61,6 +69,7 @@ struct StoreState {
   uint64_t requests = 0;                       // idempotency keys ever taken
   std::vector<ModelRecord> models;             // the current one, then the one before
   uint64_t rolled_back = 0;  // the revision at which a rollback brought the current model back
+  std::vector<Fork> forks;   // oldest first
 };
 
 struct StoredLabel : Label {

@@ -23,6 +23,7 @@ struct Writer::Lease {
   File revision_file;
   std::shared_ptr<Database> database;
   std::optional<std::chrono::steady_clock::time_point> unflushed_write;
+  std::optional<uint64_t> copied_revision;  // if the lease began on a backup
   std::atomic<bool> failed = false;
 
   std::mutex head_mutex;  // with Writer::mutex_ to set `head`; either one to read it
@@ -69,7 +70,7 @@ void Writer::Write(const Context& context,
   const std::shared_ptr<Lease> lease = lease_;
   Commit commit(lease->head->state(), TemporaryFolder(settings_.root));
   fill(*lease->head, commit);
-  if (commit.Seal()) {
+  if (commit.Seal(/*forks=*/lease->copied_revision == lease->head->revision())) {
     context.CheckCancelled();
     lease->Try([&] {
       commit.Land(*lease->database);
@@ -120,6 +121,7 @@ std::unique_lock<std::mutex> Writer::Acquire(const Context& context) {
   lease->synced_revision = stamp.revision;
   OpenDatabase(*lease);
   RequireRevision(root, lease->head->revision(), lease->synced_revision);
+  if (stamp.is_backup) lease->copied_revision = lease->head->revision();
   // The last writer may have died between its commit and the revision file.
   Sync(*lease, lease->head->revision());
   lease_ = lease;

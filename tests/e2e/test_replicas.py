@@ -1,14 +1,16 @@
 """Backups as replicas: they get only what changed, and serve all the while."""
 
+import shutil
 import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
 from daemon import Daemon, build_shop, eventually
 from proxy import SITE_NAME, Nginx
-from stored import ingest, random_events
+from stored import T, exported, ingest, random_events
 
 READERS = 4
 MOST_READS = 20_000
@@ -141,3 +143,43 @@ def test_no_read_fails_while_one_replica_is_killed_and_the_other_updated(rankfol
         for reader in readers:
             reader.result()
         assert answered(primary) > 6 and max(reads) < MOST_READS
+
+
+@pytest.mark.parametrize("builds", [0, 3])
+def test_a_promoted_replica_backs_up_only_to_copies_of_its_own_past(rankfold, builds):
+    ingest(rankfold, "ratings", "primary", T)
+    for name in ("promoted", "level"):
+        rankfold.run("backup", "primary", name)
+    ingest(rankfold, "ratings", "primary", "last,x,1\n")
+    rankfold.run("backup", "primary", "ahead")
+    ingest(rankfold, "ratings", "promoted", "first,y,2\n")
+    # Builds trim the log, and make each side newer than the other's copies.
+    for _ in range(builds):
+        rankfold.run("build", "promoted")
+
+    assert "never had" in rankfold.error("backup", "promoted", "ahead")
+    assert exported(rankfold, "ahead") == exported(rankfold, "primary")
+    for _ in range(2):
+        rankfold.run("backup", "promoted", "level")
+    for _ in range(2 * builds):
+        rankfold.run("build", "primary")
+    assert "never had" in rankfold.error("backup", "primary", "level")
+    assert exported(rankfold, "level") == exported(rankfold, "promoted")
+
+
+def test_a_plain_copy_that_went_its_own_way_does_not_take_over_a_replica(rankfold):
+    ingest(rankfold, "ratings", "primary", T)
+    shutil.copytree(rankfold.directory / "primary", rankfold.directory / "twin")
+    for name in ("primary", "twin"):
+        ingest(rankfold, "ratings", name, f"{name},x,1\n")
+    rankfold.run("backup", "primary", "replica")
+    assert "never had" in rankfold.error("backup", "twin", "replica")
+
+
+@pytest.mark.parametrize("lost", ["*.sst", "CURRENT", "MANIFEST-*"])
+def test_a_backup_mends_a_replica_that_cannot_be_opened(rankfold, lost):
+    ingest(rankfold, "ratings", "primary", T)
+    rankfold.run("backup", "primary", "replica")
+    next((rankfold.directory / "replica/store").glob(lost)).unlink()
+    rankfold.run("backup", "primary", "replica")
+    assert exported(rankfold, "replica") == exported(rankfold, "primary")
