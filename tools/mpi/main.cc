@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <iostream>
 #include <string>
 #include <vector>
 
@@ -54,10 +55,16 @@ int FairThreads(MPI_Comm machine, size_t processes) {
 }
 
 Outcome RunBuild(std::vector<std::string> words, const Context& context) {
-  if (!words.empty() && (words[0] == "--help" || words[0] == "-h")) words = {"build", "--help"};
+  const std::string usage = "mpirun -n P rankfold-mpi build INDEX [FLAGS]";
+  if (std::ranges::any_of(words, [](auto& word) { return word == "--help" || word == "-h"; })) {
+    std::cout << "Usage: " << usage
+              << "\n\nShares the command below among P processes. By default those of one machine "
+                 "share its processors.\n\n"
+              << std::flush;
+    words = {"build", "--help"};
+  }
   if (words.empty() || (words[0] != "build" && words[0] != "--version")) {
-    return {2,
-            "usage: mpirun -n P rankfold-mpi build INDEX [FLAGS]; rankfold has the other commands"};
+    return {2, "usage: " + usage + "; rankfold has the other commands"};
   }
   return RunProgram(words, context);
 }

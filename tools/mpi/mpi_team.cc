@@ -112,7 +112,7 @@ void MpiTeam::Fail(const Outcome& outcome) const {
     }
   }
   LogError(message);
-  MPI_Abort(MPI_COMM_WORLD, outcome.status);
+  size() > 1 ? MPI_Abort(MPI_COMM_WORLD, outcome.status) : MPI_Finalize();
   std::_Exit(outcome.status);
 }
 
