@@ -206,7 +206,8 @@ ByteCodes ByteCodes::From(MatrixView<const float> vectors, const Context& contex
     }
   });
   return {Array<uint8_t>::Own(std::move(codes)), Array<float>::Own(std::move(steps)),
-          Array<float>::Own(std::move(slacks)), heavy_column, Array<float>::Own(std::move(heavies))};
+          Array<float>::Own(std::move(slacks)), heavy_column,
+          Array<float>::Own(std::move(heavies))};
 }
 
 ByteCodes ByteCodes::LongestFirst(MatrixView<const float> vectors, const Context& context) {

@@ -34,10 +34,10 @@ struct QueryCode {
   std::vector<int32_t> groups;  // four signed bytes each, from -63 to 63
   int32_t excess = 0;           // what the 128 in each stored byte adds to a product
   float step = 0;
-  float slack = 0;    // |q| + c |r|
+  float slack = 0;  // |q| + c |r|
   float heavy = 0;
-  double length = 0;  // at least that of the whole query
-  double error = 0;   // |r|
+  double length = 0;        // at least that of the whole query
+  double error = 0;         // |r|
   std::vector<float> lost;  // r
 };
 

@@ -45,9 +45,9 @@ QUERIES = {
 
 
 def write_entries(bench: Bench, kind: str, changes: int) -> list[str]:
-    """Of the changes, 70% are old rows with an entry more, and the rest new rows. A tenth of
+    """Of the changes, 80% are old rows with an entry more, and the rest new rows. A tenth of
     them name one of 500 new columns. Returns rows to delete."""
-    old, random = round(0.7 * changes), np.random.default_rng(bench.seed)
+    old, random = round(0.8 * changes), np.random.default_rng(bench.seed)
     entries = inputs.draw_events(changes, ITEMS, 16, bench.seed).tocoo()
     names = ["row", "column"] if kind == "matrix" else ["user", "item"]
     table = pd.DataFrame(dict(zip(names, entries.coords, strict=True)))
@@ -147,7 +147,7 @@ def run(bench: Bench) -> Iterator[Table]:
         build(changed)
         ingests = [bench.rankfold("ingest", kind, index, then) for index in (rebuilt, changed)]
         bench.rankfold("delete", changed, *deleted)
-        # A rebuild keeps the settings that the first build tuned.
+        # The data grows too little for a rebuild to tune afresh, so both have the same settings.
         shutil.rmtree(rebuilt)
         shutil.copytree(changed, rebuilt)
         writes.add(kind, *(one.time for one in (*ingests, build(rebuilt))))

@@ -83,9 +83,7 @@ def time_queries(bench: Bench) -> tuple[Table, float]:
 
 def time_builds(bench: Bench) -> tuple[Table, float]:
     """Also gives the entries times vectors that the first SVD passes over in a second."""
-    table = Table(
-        "Default builds", ["Events", "Time", "Memory", "For each entry", "The SVD's time"]
-    )
+    table = Table("Default builds", ["Events", "Time", "Memory", "For each entry", "Its SVD"])
     rates = []
     for shape in BUILDS:
         matrix = inputs.events_matrix(bench, *shape)
@@ -95,7 +93,8 @@ def time_builds(bench: Bench) -> tuple[Table, float]:
         (built,) = run.result
         entries, seconds = built["entries"], built["svd_seconds"]
         each = f"{run.seconds / entries * 1e9:.0f} ns, {run.peak_bytes / entries:.0f} bytes"
-        table.add(inputs.describe(matrix), run.time, run.memory, each, f"{seconds:.3g} s")
+        svd = f"{seconds:.3g} s, {built['svd_products']:,} products"
+        table.add(inputs.describe(matrix), run.time, run.memory, each, svd)
         rates.append(entries * built["svd_products"] / seconds)
         shutil.rmtree(bench.folder / "events")
     return table, rates[0]
