@@ -9,10 +9,12 @@
 #include <thread>
 
 #include "engine/base/error.h"
+#include "storage/database.h"
 #include "storage/index_directory.h"
 #include "storage/layout.h"
 #include "storage/transaction.h"
 #include "storage/verify.h"
+#include "storage/writer.h"
 #include "tests/storage/scratch.h"
 
 namespace rankfold {
@@ -311,7 +313,8 @@ TEST_CASE("damage to the write-ahead log of a killed writer is never taken for i
   const ScratchFolder scratch;
   const auto index = NewIndex(scratch / "index");
   for (int i = 0; i < 3; ++i) AddEvent(*index, "a", "x");
-  index->Write({}, [&](const StoreView&, Commit&) {
+  index->writer().Pause({}, [&](const StoreView&, Database& database) {
+    database.AwaitCompactions();  // which remove files
     std::filesystem::copy(scratch / "index", scratch / "killed",
                           std::filesystem::copy_options::recursive);
   });
