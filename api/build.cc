@@ -1,7 +1,6 @@
 #include "api/build.h"
 
-#include <chrono>
-
+#include "engine/base/stopwatch.h"
 #include "engine/base/team.h"
 #include "engine/model/fit.h"
 #include "storage/memory.h"
@@ -61,7 +60,7 @@ BuildResult Build(Index& index, const BuildOptions& options, const Context& cont
   IndexDirectory& directory = index.directory();
   std::optional<File> lock;
   if (team.leads()) lock.emplace(directory.LockBuild(context));
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   const std::shared_ptr<const StoreView> view = CommonView(directory, context);
   const std::optional<Model> previous = team.leads() ? ReadableModel(*view) : std::nullopt;
   FitOptions fit = options.same_options && previous ? previous->options : options.fit;
@@ -86,11 +85,10 @@ BuildResult Build(Index& index, const BuildOptions& options, const Context& cont
     directory.Publish(model.ToTable(), view->revision(), alone);
     index.SaveOverlay(alone);
   }
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   return {.kind = model.kind,
           .entries = model.data.entries,
           .model = model.summary,
-          .seconds = took.count(),
+          .seconds = stopwatch.Seconds(),
           .svd_seconds = model.svd_work.seconds,
           .svd_products = model.svd_work.products,
           .sweep_seconds = model.sweep_seconds,

@@ -1,11 +1,11 @@
 #include "engine/linalg/svd.h"
 
-#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "engine/base/error.h"
+#include "engine/base/stopwatch.h"
 #include "engine/base/team.h"
 #include "engine/linalg/centered.h"
 #include "engine/linalg/dense.h"
@@ -266,7 +266,7 @@ class Decomposition {
 Svd TruncatedSvd(const SparseView<double>& matrix, const SvdOptions& options,
                  const Context& context) {
   if (options.rank == 0) throw UsageError("the rank must be at least 1");
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   context.LimitBlasThreads();
   const CenteredMatrix centered(matrix, options.center, context);
   Svd svd{.right = Matrix<double>(matrix.columns, 0), .solver = options.solver};
@@ -277,8 +277,7 @@ Svd TruncatedSvd(const SparseView<double>& matrix, const SvdOptions& options,
                                svd.worst_residual));
   }
   context.Progress(kSvdStage, 1);
-  svd.work.seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  svd.work.seconds = stopwatch.Seconds();
   return svd;
 }
 

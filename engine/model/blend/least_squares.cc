@@ -1,10 +1,10 @@
 #include "engine/model/blend/least_squares.h"
 
-#include <chrono>
 #include <cmath>
 #include <utility>
 
 #include "engine/base/error.h"
+#include "engine/base/stopwatch.h"
 #include "engine/linalg/distributed.h"
 #include "engine/linalg/kernels.h"
 #include "engine/linalg/random.h"
@@ -136,20 +136,20 @@ LeastSquaresFit FitLeastSquares(const Evidence& evidence, const Svd& svd,
 
   // The SVD is so good a start that more sweeps gain nothing; random factors need more.
   const int sweeps = options.factors > std::max(kFirstRank, svd.singular_values.size()) ? 4 : 2;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     context.Progress("least squares", static_cast<double>(sweep) / sweeps);
     UpdateSide(users, items, context);
     UpdateSide(items, users, context);
   }
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  const double seconds = stopwatch.Seconds();
   context.Progress("least squares", 1);
 
   ChangeBasis(users, Whiten(items, context), Triangle::kLower, context);
   Eigenpairs prior = AgreedEigen(SharedMatrix(users, context), *context.team);
   users.vectors = {};
   LeastSquaresFit fit{Matrix<float>(evidence.items(), options.factors), std::move(prior.values),
-                      took.count() / sweeps};
+                      seconds / sweeps};
   Gemm(items.Own(), Cast<float>(prior.vectors.View()),
        fit.items.View().Rows(items.shares.first(), items.shares.count()));
   items.shares.Fill(fit.items);

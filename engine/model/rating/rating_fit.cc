@@ -2,12 +2,12 @@
 // the items' evidence, so only the items' beliefs are ever held in full. In a team, the evidence
 // is summed at the process that owns the item, which sends the new belief to all.
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
 
+#include "engine/base/stopwatch.h"
 #include "engine/linalg/distributed.h"
 #include "engine/linalg/kernels.h"
 #include "engine/linalg/random.h"
@@ -298,7 +298,7 @@ class RatingFitter {
 
 void FitRatings(const Dataset& dataset, const FitOptions& options, const Context& context,
                 Model& model) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   RatingModel& rating = model.rating;
   rating = {.width = VectorWidth(dataset, *context.team), .noise = 0.5};
   SetScale(dataset.matrix.values, model.data, *context.team, rating);
@@ -315,8 +315,7 @@ void FitRatings(const Dataset& dataset, const FitOptions& options, const Context
   model.summary.ratings = {.factors = static_cast<int64_t>(rating.width) - 2,
                            .sweeps = sweeps,
                            .noise = std::sqrt(rating.noise) * rating.deviation};
-  model.rating_seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  model.rating_seconds = stopwatch.Seconds();
 }
 
 size_t RatingMemory(const Dataset& dataset, const Context& context) {
