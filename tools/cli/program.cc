@@ -57,13 +57,6 @@ void PrintPage(const std::string& page) {
   output.Flush();
 }
 
-// Whether one of the two flags comes before any "--".
-bool HasFlag(Words words, std::string_view flag, std::string_view short_flag) {
-  const auto end = std::find(words.begin(), words.end(), "--");
-  return std::any_of(words.begin(), end,
-                     [&](const std::string& word) { return word == flag || (word == short_flag); });
-}
-
 // The distinct first words of the commands or, given one, the second words that may follow it.
 std::vector<std::string_view> NextWords(std::span<const CommandGroup> groups,
                                         std::string_view first = {}) {
@@ -190,6 +183,12 @@ void Run(Words words, const Context& given) {
 }
 
 }  // namespace
+
+bool HasFlag(Words words, std::string_view flag, std::string_view short_flag) {
+  const auto end = std::find(words.begin(), words.end(), "--");
+  return std::any_of(words.begin(), end,
+                     [&](const std::string& word) { return word == flag || (word == short_flag); });
+}
 
 Outcome RunProgram(std::span<const std::string> words, const Context& given) {
   try {

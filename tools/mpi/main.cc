@@ -56,7 +56,7 @@ int FairThreads(MPI_Comm machine, size_t processes) {
 
 Outcome RunBuild(std::vector<std::string> words, const Context& context) {
   const std::string usage = "mpirun -n P rankfold-mpi build INDEX [FLAGS]";
-  if (std::ranges::any_of(words, [](auto& word) { return word == "--help" || word == "-h"; })) {
+  if (HasFlag(words, "--help", "-h")) {
     std::cout << "Usage: " << usage
               << "\n\nShares the command below among P processes. By default those of one machine "
                  "share its processors.\n\n"
